@@ -1,0 +1,32 @@
+package dev.ratelimit;
+
+import java.util.Locale;
+
+/** How a limit is counted. A limit per month is a calendar window whichever is chosen. */
+public enum Algorithm {
+    /** A bucket that starts full and refills continuously. It admits a burst on top of its rate. */
+    TOKEN_BUCKET,
+    /** Requests leave evenly spaced and in order, each waiting for its turn. */
+    LEAKY_BUCKET,
+    /** A count per clock-aligned window. It admits twice the limit across a boundary. */
+    FIXED_WINDOW,
+    /** The exact sum over the last period, at the price of one entry per request. */
+    SLIDING_LOG,
+    /** This window's count, plus the last one's weighted by its overlap with the last period. */
+    SLIDING_WINDOW;
+
+    /** Whether a request can be held for its turn instead of being refused. */
+    public boolean canThrottle() {
+        return this == TOKEN_BUCKET || this == LEAKY_BUCKET;
+    }
+
+    boolean isClockAligned() {
+        return this == FIXED_WINDOW || this == SLIDING_WINDOW;
+    }
+
+    /** The name as configuration spells it, such as {@code token-bucket}. */
+    @Override
+    public String toString() {
+        return name().toLowerCase(Locale.ROOT).replace('_', '-');
+    }
+}

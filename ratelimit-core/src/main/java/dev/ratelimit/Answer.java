@@ -1,0 +1,132 @@
+package dev.ratelimit;
+
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A {@link Store}'s answer to one claim, and the receipt for adjusting its charge.
+ *
+ * @param readings one for each of the claim's rules, or none if no usage was read
+ * @param banMicros how much longer the caller is banned
+ * @param attemptsInFlight whether earlier attempts hold tokens that they may yet hand back
+ * @param ageMicros how long ago the readings were taken, when an answer is given again
+ */
+public record Answer(
+        Claim claim,
+        List<Reading> readings,
+        boolean charged,
+        long banMicros,
+        boolean attemptsInFlight,
+        Source source,
+        long ageMicros) {
+
+    /** The wait to advise when nobody knows it, because it hangs on other attempts or on Redis's return. */
+    private static final long SOON_MICROS = 1_000_000;
+
+    /** Who gave an answer. All but the first stand in during an outage. */
+    public enum Source {
+        STORE,
+        LOCAL_SHARE,
+        OUTAGE_ALLOW,
+        OUTAGE_DENY
+    }
+
+    /** An answer that read no usage. */
+    public static Answer unread(Claim claim, Source source) {
+        return new Answer(claim, List.of(), false, 0, false, source, 0);
+    }
+
+    public Answer from(Source other) {
+        return new Answer(claim, readings, charged, banMicros, attemptsInFlight, other, ageMicros);
+    }
+
+    public Answer aged(long micros) {
+        return new Answer(claim, readings, charged, banMicros, attemptsInFlight, source, micros);
+    }
+
+    /** This answer once its charge has been handed back. */
+    public Answer handedBack() {
+        return new Answer(claim, readings, false, banMicros, attemptsInFlight, source, ageMicros);
+    }
+
+    /** Whether this answer refuses the whole request. */
+    public boolean vetoes() {
+        return refuses() && !claim.quota().isShadow();
+    }
+
+    /** Whether a refusal will hold for as long as {@link #retryMicros} says, and so may be remembered. */
+    public boolean isFirm() {
+        return source != Source.OUTAGE_DENY && (!attemptsInFlight || banMicros > 0);
+    }
+
+    /** How long until the same claim would pass: zero if it does now, and for ever if it never will. */
+    public long retryMicros() {
+        long longest = source == Source.OUTAGE_DENY ? SOON_MICROS : 0;
+        for (int i = 0; i < readings.size(); i++) {
+            longest = Math.max(longest, retryMicros(i));
+        }
+        return longest;
+    }
+
+    boolean refuses() {
+        return !charged && retryMicros() > 0;
+    }
+
+    /** How long the request must be held, if it was charged. */
+    long delayMicros() {
+        long longest = 0;
+        if (charged && !claim.quota().isShadow()) {
+            for (int i = 0; i < readings.size(); i++) {
+                longest = Math.max(longest, readings.get(i).waitMicros());
+            }
+        }
+        return longest;
+    }
+
+    Outcome outcome() {
+        if (refuses()) {
+            return claim.quota().isShadow() ? Outcome.SHADOW_REJECTED : Outcome.REJECTED;
+        }
+        return delayMicros() > 0 ? Outcome.DELAYED : Outcome.ALLOWED;
+    }
+
+    void addBudgetsTo(List<Budget> budgets) {
+        List<Rule> rules = claim.quota().rules();
+        if (source == Source.OUTAGE_DENY) {
+            budgets.add(budget(rules.get(0), 0, SOON_MICROS, SOON_MICROS, Refusal.RATE_LIMITER_UNAVAILABLE));
+        }
+        for (int i = 0; i < readings.size(); i++) {
+            Reading reading = readings.get(i);
+            long remaining = banMicros > ageMicros ? 0 : reading.remaining();
+            long reset = Math.max(0, Math.max(reading.resetMicros(), banMicros) - ageMicros);
+            long retry = retryMicros(i);
+            budgets.add(
+                    retry == Long.MAX_VALUE
+                            ? budget(rules.get(i), remaining, reset, 0, Refusal.COST_EXCEEDS_LIMIT)
+                            : budget(rules.get(i), remaining, reset, retry, retry > 0 ? Refusal.RATE_LIMITED : null));
+        }
+    }
+
+    private long retryMicros(int index) {
+        Rule rule = claim.quota().rules().get(index);
+        if (claim.cost() > rule.maxCost()) {
+            return Long.MAX_VALUE;
+        }
+        long pastPatience = readings.get(index).waitMicros() - claim.patienceMicros(rule);
+        long wait = isFirm() ? pastPatience : Math.min(pastPatience, SOON_MICROS);
+        return Math.max(0, Math.max(wait, banMicros) - ageMicros);
+    }
+
+    private Budget budget(Rule rule, long remaining, long resetMicros, long retryMicros, @Nullable Refusal refusal) {
+        return new Budget(
+                claim.quota().policy(),
+                rule.limit(),
+                rule.capacity(),
+                remaining,
+                Durations.ofMicros(resetMicros),
+                Durations.ofMicros(retryMicros),
+                refusal,
+                banMicros > ageMicros,
+                claim.quota().isShadow());
+    }
+}

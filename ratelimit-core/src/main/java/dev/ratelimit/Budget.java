@@ -1,0 +1,25 @@
+package dev.ratelimit;
+
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Where a caller stands on one limit.
+ *
+ * @param capacity the tokens left when nothing is used: during an outage this instance's share, and for a leaky bucket
+ *     the requests that its queue takes
+ * @param resetAfter how long until the budget is whole again
+ * @param retryAfter how long until the cost fits; zero if it does now or never will
+ * @param refusal why this limit refuses the request, or null if it admits it
+ * @param shadow whether the policy only counts, so that its refusal has no effect
+ */
+public record Budget(
+        Policy policy,
+        Limit limit,
+        long capacity,
+        long remaining,
+        Duration resetAfter,
+        Duration retryAfter,
+        @Nullable Refusal refusal,
+        boolean banned,
+        boolean shadow) {}

@@ -1,0 +1,111 @@
+package dev.ratelimit;
+
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+
+/** Whose budget is spent. Immutable. Its id reaches Redis only as a hash, and {@code toString} leaves it out. */
+public final class Caller {
+    /** The plan of callers who are known only by their address. */
+    public static final String ANONYMOUS = "anonymous";
+
+    /** Longer ids are kept as a hash in memory too, so that a capped number of callers takes capped space. */
+    private static final int LONGEST_KEPT_ID = 128;
+
+    /** No policy has an empty name, so this entry of {@link #limits} stands for all of them. */
+    private static final String EVERY_POLICY = "";
+
+    private final String id;
+    private final boolean anonymous;
+    private final @Nullable String plan;
+    private final Map<String, List<Limit>> limits;
+
+    private Caller(String id, boolean anonymous, @Nullable String plan, Map<String, List<Limit>> limits) {
+        this.id = Objects.requireNonNull(id, "a caller's id must not be null");
+        this.anonymous = anonymous;
+        this.plan = plan;
+        this.limits = limits;
+    }
+
+    public static Caller of(String id) {
+        return of(id, null);
+    }
+
+    /** A caller on a plan. A policy without that plan applies its own limit. */
+    public static Caller of(String id, @Nullable String plan) {
+        return new Caller(id, false, plan, Map.of());
+    }
+
+    /** A caller on the plan {@code anonymous}. It never shares a budget with {@code Caller.of(address)}. */
+    public static Caller anonymous(String address) {
+        return new Caller(address, true, ANONYMOUS, Map.of());
+    }
+
+    /** This caller under another id, with the same plan and limits. */
+    public Caller withId(String id) {
+        return new Caller(id, anonymous, plan, limits);
+    }
+
+    /** This caller with limits of its own, such as {@code "5000/min"}, in place of its plan's on every policy. */
+    public Caller withLimits(String... limits) {
+        return withLimitsFor(EVERY_POLICY, limits);
+    }
+
+    /** This caller with limits of its own on one policy. */
+    public Caller withLimitsFor(String policy, String... limits) {
+        if (limits.length == 0) {
+            throw new IllegalArgumentException("A caller's own limits are empty; give one such as 60/min");
+        }
+        Map<String, List<Limit>> all = new HashMap<>(this.limits);
+        all.put(Names.canonical(policy), Limit.parseAll(limits));
+        return new Caller(id, anonymous, plan, Map.copyOf(all));
+    }
+
+    public String id() {
+        return id;
+    }
+
+    public @Nullable String plan() {
+        return plan;
+    }
+
+    public boolean isAnonymous() {
+        return anonymous;
+    }
+
+    @Nullable
+    List<Limit> limitsOn(Policy policy) {
+        return limits.isEmpty() ? null : limits.getOrDefault(policy.id(), limits.get(EVERY_POLICY));
+    }
+
+    /** An ordinary id is its own key. All other keys start with NUL and a letter for their kind, so none collide. */
+    String key(UnaryOperator<String> toCanonical) {
+        String key = anonymous ? id : toCanonical.apply(id);
+        if (key.length() > LONGEST_KEPT_ID || key.startsWith("\0")) {
+            return (anonymous ? "\0A" : "\0H") + CallerHasher.UNKEYED.hash(key);
+        }
+        return anonymous ? "\0a" + key : key;
+    }
+
+    @Override
+    public boolean equals(@Nullable Object other) {
+        return other instanceof Caller that
+                && id.equals(that.id)
+                && anonymous == that.anonymous
+                && Objects.equals(plan, that.plan)
+                && limits.equals(that.limits);
+    }
+
+    @Override
+    public int hashCode() {
+        return id.hashCode();
+    }
+
+    @Override
+    public String toString() {
+        return plan == null ? "Caller" : "Caller on plan " + Names.quote(plan);
+    }
+}

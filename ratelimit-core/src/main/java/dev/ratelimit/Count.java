@@ -1,0 +1,25 @@
+package dev.ratelimit;
+
+/** What a policy counts. */
+public enum Count {
+    /** Each request's cost. */
+    COST,
+    /** One for each request, whatever its cost. */
+    REQUESTS,
+    /** One for each request, taken up front and handed back unless it fails. */
+    FAILURES,
+    /** One for each request, taken up front and handed back unless it succeeds. */
+    SUCCESSES;
+
+    boolean dependsOnEnding() {
+        return this == FAILURES || this == SUCCESSES;
+    }
+
+    boolean counts(Ending ending) {
+        return switch (this) {
+            case COST, REQUESTS -> true;
+            case FAILURES -> ending == Ending.FAILURE;
+            case SUCCESSES -> ending == Ending.SUCCESS;
+        };
+    }
+}

@@ -1,0 +1,166 @@
+package dev.ratelimit;
+
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A limiter's verdict on a request. Its figures describe {@linkplain #budget one limit}: if the request is admitted,
+ * the one with the fewest tokens left, and if it is refused, the one with the longest wait.
+ */
+public final class Decision {
+    private static final Comparator<Budget> MOST_TELLING_LAST = Comparator.<Budget, Boolean>comparing(
+                    budget -> budget.refusal() == Refusal.COST_EXCEEDS_LIMIT)
+            .thenComparing(Budget::retryAfter)
+            .thenComparing(budget -> !budget.policy().isGlobal())
+            .thenComparingLong(budget -> -budget.remaining())
+            .thenComparing(Budget::resetAfter);
+
+    private static final Decision UNLIMITED = new Decision(List.of(), null, 0);
+
+    private final List<Answer> answers;
+    private final @Nullable Decision earlier;
+    private final long waitedNanos;
+    private final boolean allowed;
+    private @Nullable Budget mostTelling;
+    private @Nullable Receipts receipts;
+
+    Decision(List<Answer> answers, @Nullable Decision earlier, long waitedNanos) {
+        this.answers = answers;
+        this.earlier = earlier;
+        this.waitedNanos = waitedNanos;
+        boolean vetoed = false;
+        for (int i = 0; i < answers.size(); i++) {
+            vetoed |= answers.get(i).vetoes();
+        }
+        this.allowed = !vetoed;
+    }
+
+    /** The decision on a request that has met no limit. */
+    public static Decision unlimited() {
+        return UNLIMITED;
+    }
+
+    public boolean allowed() {
+        return allowed;
+    }
+
+    /** The tokens left, or {@link Long#MAX_VALUE} if no limit applies. */
+    public long remaining() {
+        Budget budget = budget();
+        return budget == null ? Long.MAX_VALUE : budget.remaining();
+    }
+
+    /** How long until the same request passes every limit that was checked; zero if it did, or if it never will. */
+    public Duration retryAfter() {
+        Budget budget = budget();
+        return budget == null ? Duration.ZERO : budget.retryAfter();
+    }
+
+    /** How long until the limit is whole again. */
+    public Duration resetAfter() {
+        Budget budget = budget();
+        return budget == null ? Duration.ZERO : budget.resetAfter();
+    }
+
+    /** Why the request was refused, or null if it was admitted. */
+    public @Nullable Refusal refusal() {
+        Budget budget = budget();
+        return budget == null ? null : budget.refusal();
+    }
+
+    /**
+     * Returns this decision if it admits the request.
+     *
+     * @throws RateLimitExceededException if not; thrown in a Spring handler, it becomes the standard 429 or 503
+     */
+    public Decision orThrow() {
+        if (!allowed) {
+            throw new RateLimitExceededException(this);
+        }
+        return this;
+    }
+
+    /** The limit that the figures describe, or null if none is enforced. A global one is the last choice. */
+    public @Nullable Budget budget() {
+        Budget best = mostTelling;
+        if (best == null) {
+            for (Budget budget : budgets()) {
+                if (!budget.shadow() && (best == null || MOST_TELLING_LAST.compare(budget, best) > 0)) {
+                    best = budget;
+                }
+            }
+            mostTelling = best;
+        }
+        return best;
+    }
+
+    /** Every limit that was checked, shadow ones too. */
+    public List<Budget> budgets() {
+        List<Budget> budgets = earlier == null ? new ArrayList<>(answers.size()) : earlier.budgets();
+        for (int i = 0; i < answers.size(); i++) {
+            answers.get(i).addBudgetsTo(budgets);
+        }
+        return budgets;
+    }
+
+    /** How long to hold the request for the turn that {@link RateLimiter#reserve} has just taken. */
+    public Duration delay() {
+        long longest = 0;
+        for (int i = 0; i < answers.size(); i++) {
+            longest = Math.max(longest, answers.get(i).delayMicros());
+        }
+        return longest == 0 ? Duration.ZERO : Durations.ofMicros(longest);
+    }
+
+    /** The highest-ranking outcome on any policy that was checked. */
+    public Outcome outcome() {
+        Outcome highest = earlier == null ? Outcome.ALLOWED : earlier.outcome();
+        for (int i = 0; i < answers.size(); i++) {
+            Outcome outcome = answers.get(i).outcome();
+            highest = outcome.compareTo(highest) > 0 ? outcome : highest;
+        }
+        return highest;
+    }
+
+    /** Whether any of it was decided without Redis, by a policy's outage setting. */
+    public boolean degraded() {
+        for (int i = 0; i < answers.size(); i++) {
+            if (answers.get(i).source() != Answer.Source.STORE) {
+                return true;
+            }
+        }
+        return earlier != null && earlier.degraded();
+    }
+
+    @Nullable
+    Decision earlier() {
+        return earlier;
+    }
+
+    long waitedNanos() {
+        return waitedNanos;
+    }
+
+    /** Most decisions are never corrected, so the receipts are made on first use. */
+    synchronized Receipts receipts() {
+        if (receipts == null) {
+            receipts = new Receipts(answers);
+        }
+        return receipts;
+    }
+
+    @Override
+    public String toString() {
+        Budget budget = budget();
+        if (budget == null) {
+            return "allowed";
+        }
+        String policy = Names.quote(budget.policy().name());
+        return allowed
+                ? "allowed, " + budget.remaining() + " left on " + policy
+                : budget.refusal() + " by " + policy + ", retry after " + budget.retryAfter();
+    }
+}

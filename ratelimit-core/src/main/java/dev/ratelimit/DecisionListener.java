@@ -1,0 +1,7 @@
+package dev.ratelimit;
+
+/** Hears each policy's own verdict on each request. It must not block, and what it throws changes nothing. */
+@FunctionalInterface
+public interface DecisionListener {
+    void decided(Policy policy, Caller caller, Outcome outcome);
+}

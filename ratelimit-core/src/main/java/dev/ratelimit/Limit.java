@@ -1,0 +1,133 @@
+package dev.ratelimit;
+
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** So many tokens per period: from 1 to 10^12 tokens, and from 10 ms to 366 days. */
+public final class Limit {
+    /** The most tokens that a limit holds, and so the largest cost that can ever fit. */
+    public static final long MAX_TOKENS = 1_000_000_000_000L;
+
+    /** Keeps every moment that an algorithm computes exact in Lua's doubles. */
+    static final Duration LONGEST_REFILL = Duration.ofDays(3653);
+
+    private static final Duration SHORTEST_PERIOD = Duration.ofMillis(10);
+
+    private final long tokens;
+    private final Duration period;
+    private final int months;
+    private final long capacity;
+
+    private Limit(long tokens, Duration period, int months, long capacity) {
+        if (tokens < 1 || tokens > MAX_TOKENS) {
+            throw new IllegalArgumentException("the tokens must be between 1 and 1_000_000_000_000");
+        }
+        this.tokens = tokens;
+        this.period = period;
+        this.months = months;
+        this.capacity = capacity;
+    }
+
+    /**
+     * Reads {@code <tokens>/<period>[ burst <n>]}, such as {@code 60/min}, {@code 5/15m} or {@code 100 per minute}.
+     *
+     * @throws IllegalArgumentException if the text is not exactly one limit; the message gives the remedy
+     */
+    public static Limit parse(String text) {
+        List<Limit> limits = LimitParser.parse(text);
+        if (limits.size() > 1) {
+            throw new IllegalArgumentException(Names.quote(text) + " is several limits where one is expected");
+        }
+        return limits.get(0);
+    }
+
+    /** Reads several texts, each one limit or several with commas between them. */
+    public static List<Limit> parseAll(String... texts) {
+        return Arrays.stream(texts)
+                .flatMap(text -> LimitParser.parse(text).stream())
+                .toList();
+    }
+
+    /** A limit over a period of whole milliseconds. */
+    public static Limit of(long tokens, Duration period) {
+        if (period.compareTo(SHORTEST_PERIOD) < 0
+                || period.compareTo(Durations.LONGEST) > 0
+                || period.toNanos() % 1_000_000 != 0) {
+            throw new IllegalArgumentException("the period must be whole milliseconds, between 10 ms and 366 days");
+        }
+        return new Limit(tokens, period, 0, tokens);
+    }
+
+    /** A limit per calendar month. */
+    public static Limit perMonth(long tokens) {
+        return perMonths(tokens, 1);
+    }
+
+    static Limit perMonths(long tokens, long months) {
+        if (months < 1 || months > 12) {
+            throw new IllegalArgumentException("the period must be between 1 and 12 months");
+        }
+        return new Limit(tokens, PeriodUnit.MONTH.length.multipliedBy(months), (int) months, tokens);
+    }
+
+    /** The same rate with a token bucket of another size. */
+    public Limit withBurst(long burst) {
+        if (months > 0) {
+            throw new IllegalArgumentException("a month is a calendar window and has no burst");
+        }
+        if (burst < 1 || burst > MAX_TOKENS) {
+            throw new IllegalArgumentException("the burst must be between 1 and 1_000_000_000_000");
+        }
+        if ((double) burst / tokens * period.toMillis() > LONGEST_REFILL.toMillis()) {
+            throw new IllegalArgumentException("the burst would take over ten years to refill; lower it");
+        }
+        return new Limit(tokens, period, 0, burst);
+    }
+
+    public long tokens() {
+        return tokens;
+    }
+
+    /** The period, in which a calendar month stands as 31 days. */
+    public Duration period() {
+        return period;
+    }
+
+    /** The burst, or else the tokens: the largest cost that fits. */
+    public long capacity() {
+        return capacity;
+    }
+
+    int months() {
+        return months;
+    }
+
+    /** The period in its one canonical spelling, such as {@code min} or {@code 15m}. */
+    String periodName() {
+        PeriodUnit unit = months > 0 ? PeriodUnit.MONTH : PeriodUnit.dividing(period);
+        return unit.format(period.dividedBy(unit.length));
+    }
+
+    @Override
+    public boolean equals(@Nullable Object other) {
+        return other instanceof Limit that
+                && tokens == that.tokens
+                && period.equals(that.period)
+                && months == that.months
+                && capacity == that.capacity;
+    }
+
+    @Override
+    public int hashCode() {
+        return Objects.hash(tokens, period, months, capacity);
+    }
+
+    /** The limit in a form that {@link #parse} reads. */
+    @Override
+    public String toString() {
+        return tokens + "/" + periodName() + (capacity == tokens ? "" : " burst " + capacity);
+    }
+}

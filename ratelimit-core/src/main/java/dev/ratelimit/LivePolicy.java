@@ -1,0 +1,100 @@
+package dev.ratelimit;
+
+import com.github.benmanes.caffeine.cache.Caffeine;
+import com.github.benmanes.caffeine.cache.LoadingCache;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** A policy under its current overrides, with a quota compiled for each kind of caller. */
+final class LivePolicy {
+    private static final int CACHED_OWN_LIMITS = 10_000;
+
+    private final Policy policy;
+    private final CallerHasher hasher;
+    private final Mode mode;
+    private final List<Limit> limits;
+    private final Quota standard;
+    private final Map<String, Quota> byPlan = new HashMap<>();
+    private final Map<String, Quota> byFingerprint = new HashMap<>();
+    private final LoadingCache<List<Limit>, Quota> byOwnLimits =
+            Caffeine.newBuilder().maximumSize(CACHED_OWN_LIMITS).build(own -> compile("the caller's limits", own));
+
+    LivePolicy(Policy policy, List<PolicyOverride> overrides, CallerHasher hasher) {
+        this.policy = policy;
+        this.hasher = hasher;
+        Mode liveMode = policy.mode();
+        List<Limit> liveLimits = policy.limits();
+        for (PolicyOverride override : overrides) {
+            liveMode = override.mode() == null ? liveMode : override.mode();
+            liveLimits = override.limits() == null || override.fingerprint() != null ? liveLimits : override.limits();
+        }
+        mode = liveMode;
+        limits = liveLimits;
+        standard = compile("limit", limits);
+        policy.plans().forEach((plan, planLimits) -> byPlan.put(Names.canonical(plan), compile(plan, planLimits)));
+        for (PolicyOverride override : overrides) {
+            if (override.fingerprint() != null && override.limits() != null) {
+                byFingerprint.put(override.fingerprint(), compile("limit", override.limits()));
+            }
+        }
+    }
+
+    Policy policy() {
+        return policy;
+    }
+
+    Mode mode() {
+        return mode;
+    }
+
+    List<Limit> limits() {
+        return limits;
+    }
+
+    /** An operator's override for the caller wins over the caller's own limits, and those over its plan. */
+    Quota quotaFor(Caller caller, String key) {
+        Quota overridden = byFingerprint.isEmpty() ? null : byFingerprint.get(hasher.hash(key));
+        if (overridden != null) {
+            return overridden;
+        }
+        List<Limit> own = caller.limitsOn(policy);
+        if (own != null && !policy.isGlobal()) {
+            return byOwnLimits.get(own);
+        }
+        Quota onPlan = onPlan(caller.plan());
+        return onPlan == null ? standard : onPlan;
+    }
+
+    boolean hasPlan(String plan) {
+        return onPlan(plan) != null;
+    }
+
+    /** One rule for each slot that the caller may have usage in, since whoever resets it need not know its plan. */
+    Quota everySlotOf(Caller caller, String key) {
+        Map<String, Rule> bySlot = new LinkedHashMap<>();
+        policy.limits().forEach(limit -> putBySlot(bySlot, List.of(Rule.of(policy, limit))));
+        putBySlot(bySlot, standard.rules());
+        putBySlot(bySlot, quotaFor(caller, key).rules());
+        byPlan.values().forEach(quota -> putBySlot(bySlot, quota.rules()));
+        byOwnLimits.asMap().values().forEach(quota -> putBySlot(bySlot, quota.rules()));
+        return new Quota(policy, List.copyOf(bySlot.values()), false, hasher);
+    }
+
+    private static void putBySlot(Map<String, Rule> bySlot, List<Rule> rules) {
+        rules.forEach(rule -> bySlot.putIfAbsent(rule.slot(), rule));
+    }
+
+    private @Nullable Quota onPlan(@Nullable String plan) {
+        return plan == null || byPlan.isEmpty() ? null : byPlan.get(Names.canonical(plan));
+    }
+
+    private Quota compile(String setting, List<Limit> someLimits) {
+        PolicyChecks.checkLimits(policy, setting, someLimits);
+        List<Rule> rules =
+                someLimits.stream().map(limit -> Rule.of(policy, limit)).toList();
+        return new Quota(policy, rules, mode == Mode.SHADOW, hasher);
+    }
+}

@@ -1,0 +1,91 @@
+package dev.ratelimit;
+
+import java.time.Duration;
+import java.time.ZoneOffset;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/** Refuses settings that could not be enforced, or that would be ignored in silence. */
+final class PolicyChecks {
+    private static final int MAX_LIMITS = 16;
+
+    private PolicyChecks() {}
+
+    static void check(Policy policy) {
+        require(!policy.id().isBlank(), policy, "name", "it is empty");
+        require(!policy.limits().isEmpty(), policy, "limit", "it is missing; give one such as 60/min");
+        checkLimits(policy, "limit", policy.limits());
+        Set<String> plans = new HashSet<>();
+        policy.plans().forEach((plan, limits) -> {
+            require(plans.add(Names.canonical(plan)), policy, "plans." + plan, "it is given twice; keep one");
+            checkLimits(policy, "plans." + plan, limits);
+        });
+        checkDuration(policy, "max-wait", policy.maxWait());
+        require(
+                policy.maxWait().isZero() || policy.algorithm().canThrottle(),
+                policy,
+                "max-wait",
+                policy.algorithm() + " cannot hold requests; remove it, or use token-bucket or leaky-bucket");
+        checkDuration(policy, "ban", policy.ban());
+        require(
+                policy.ban().isZero() || !policy.isGlobal(),
+                policy,
+                "ban",
+                "on a global policy it would lock out everyone; remove it, or use another key");
+        require(
+                policy.plans().isEmpty() || !policy.isGlobal(),
+                policy,
+                "plans",
+                "a global policy has one budget, so no caller is on a plan; remove them, or use another key");
+        require(
+                policy.zone().normalized().equals(ZoneOffset.UTC) || followsCalendar(policy),
+                policy,
+                "zone",
+                "no limit follows the calendar; use a limit per month, or one per day with algorithm fixed-window");
+    }
+
+    /** Also for limits that arrive later, with a caller or as an override. */
+    static void checkLimits(Policy policy, String setting, List<Limit> limits) {
+        require(limits.size() <= MAX_LIMITS, policy, setting, "it has more than " + MAX_LIMITS + " limits");
+        Set<String> periods = new HashSet<>();
+        for (Limit limit : limits) {
+            require(
+                    periods.add(limit.periodName()),
+                    policy,
+                    setting,
+                    limit + " has the same period as another limit; keep the stricter one");
+            require(
+                    limit.capacity() == limit.tokens() || policy.algorithm() == Algorithm.TOKEN_BUCKET,
+                    policy,
+                    setting,
+                    limit + " has a burst, which " + policy.algorithm() + " lacks; remove it, or use token-bucket");
+            require(
+                    limit.tokens() <= Rule.MAX_LOG_TOKENS || Rule.algorithmFor(policy, limit) != Algorithm.SLIDING_LOG,
+                    policy,
+                    setting,
+                    limit + " is more than the 100_000 that a sliding log holds; use sliding-window");
+        }
+    }
+
+    private static boolean followsCalendar(Policy policy) {
+        return Stream.concat(Stream.of(policy.limits()), policy.plans().values().stream())
+                .flatMap(List::stream)
+                .anyMatch(limit -> Rule.followsCalendar(policy, limit));
+    }
+
+    private static void checkDuration(Policy policy, String setting, Duration duration) {
+        require(
+                !duration.isNegative() && duration.compareTo(Durations.LONGEST) <= 0,
+                policy,
+                setting,
+                "it must be between 0 and 366 days");
+    }
+
+    private static void require(boolean holds, Policy policy, String setting, String problem) {
+        if (!holds) {
+            throw new InvalidPolicyException(policy.name(), setting, problem);
+        }
+    }
+}

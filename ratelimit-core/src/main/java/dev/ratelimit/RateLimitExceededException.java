@@ -1,0 +1,15 @@
+package dev.ratelimit;
+
+/** A refusal, thrown by {@link Decision#orThrow}. It has no stack trace, since a flood throws many. */
+public final class RateLimitExceededException extends RuntimeException {
+    private final transient Decision decision;
+
+    RateLimitExceededException(Decision decision) {
+        super(decision.toString(), null, false, false);
+        this.decision = decision;
+    }
+
+    public Decision decision() {
+        return decision;
+    }
+}

@@ -1,0 +1,336 @@
+package dev.ratelimit;
+
+import dev.ratelimit.Decider.Intent;
+import java.time.Clock;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.concurrent.ForkJoinPool;
+import java.util.concurrent.TimeUnit;
+import java.util.function.BiConsumer;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Decides whether callers are within their policies. Safe for any number of threads.
+ *
+ * <pre>{@code
+ * RateLimiter limiter = RateLimiter.builder(MemoryStore.create()).policy(Policy.of("payments", "5/h")).build();
+ * limiter.tryAcquire("payments", cardNumber).orThrow();
+ * }</pre>
+ *
+ * <p>No decision fails because Redis does, or waits for it past the store's timeout. Naming a policy that does not
+ * exist throws {@link IllegalArgumentException}.
+ */
+public final class RateLimiter {
+    private final Store store;
+    private final boolean enabled;
+    private final Executor executor;
+    private final CallerHasher hasher;
+    private final PolicyBook policies;
+    private final Decider decider;
+    private final Overrides overrides;
+
+    private RateLimiter(Builder builder) {
+        store = builder.store;
+        enabled = builder.enabled;
+        executor = builder.executor;
+        hasher = new CallerHasher(builder.keySecret);
+        policies = new PolicyBook(hasher, builder.clock);
+        builder.policies.forEach(policies::add);
+        decider = new Decider(policies, store, builder.listener);
+        overrides = new Overrides(policies, store.noticeboard(), hasher, builder.clock);
+        store.noticeboard().subscribe(policies::read);
+    }
+
+    /** Starts a limiter on a store, which stays the caller's to close. */
+    public static Builder builder(Store store) {
+        return new Builder(store);
+    }
+
+    /** Takes one token if it is there now. */
+    public Decision tryAcquire(String policy, String callerId) {
+        return tryAcquire(policy, callerId, 1);
+    }
+
+    public Decision tryAcquire(String policy, String callerId, long cost) {
+        return tryAcquire(policy, Caller.of(callerId), cost);
+    }
+
+    public Decision tryAcquire(String policy, Caller caller) {
+        return tryAcquire(policy, caller, 1);
+    }
+
+    public Decision tryAcquire(String policy, Caller caller, long cost) {
+        return tryAcquire(List.of(Charge.of(policy, caller, cost)));
+    }
+
+    /** Takes all of up to 100 charges, or none. It never waits for a turn, whatever a policy's max-wait. */
+    public Decision tryAcquire(List<Charge> charges) {
+        return decide(charges, Intent.CHARGE, Duration.ZERO, null).join();
+    }
+
+    public CompletableFuture<Decision> tryAcquireAsync(String policy, String callerId) {
+        return tryAcquireAsync(policy, callerId, 1);
+    }
+
+    public CompletableFuture<Decision> tryAcquireAsync(String policy, String callerId, long cost) {
+        return tryAcquireAsync(List.of(Charge.of(policy, callerId, cost)));
+    }
+
+    /** As {@link #tryAcquire(List)}, without blocking. It completes on the {@linkplain Builder#executor executor}. */
+    public CompletableFuture<Decision> tryAcquireAsync(List<Charge> charges) {
+        CompletableFuture<Decision> decision = decide(charges, Intent.CHARGE, Duration.ZERO, null);
+        // A callback that blocked the thread which reads Redis's replies would stall every other request.
+        return decision.isDone() ? decision : decision.thenApplyAsync(Function.identity(), executor);
+    }
+
+    public Decision acquire(String policy, String callerId, Duration timeout) throws InterruptedException {
+        return acquire(policy, callerId, 1, timeout);
+    }
+
+    public Decision acquire(String policy, String callerId, long cost, Duration timeout) throws InterruptedException {
+        return acquire(List.of(Charge.of(policy, callerId, cost)), timeout);
+    }
+
+    /**
+     * Blocks until the charges are taken, or refuses as soon as it is clear that they cannot be within the timeout.
+     * Callers keep their order only within a policy's max-wait. On a policy with a ban, asking too early starts it.
+     */
+    public Decision acquire(List<Charge> charges, Duration timeout) throws InterruptedException {
+        long started = System.nanoTime();
+        Duration left = timeout;
+        while (true) {
+            Decision decision = decide(charges, Intent.CHARGE, left, null).join();
+            if (decision.allowed()) {
+                awaitTurn(decision);
+                return decision;
+            }
+            left = timeout.minusNanos(System.nanoTime() - started).minus(decision.retryAfter());
+            if (left.isNegative() || decision.refusal() == Refusal.COST_EXCEEDS_LIMIT) {
+                return decision;
+            }
+            TimeUnit.NANOSECONDS.sleep(decision.retryAfter().toNanos());
+        }
+    }
+
+    /** Starts an attempt, which {@link #finish} ends: the way to count failures or successes. */
+    public Decision attempt(List<Charge> charges) {
+        return reserve(Decision.unlimited(), charges, Duration.ZERO);
+    }
+
+    /**
+     * One step of deciding a request whose callers become known in stages. If it refuses, the earlier steps are handed
+     * back. If it admits, call {@link #awaitTurn} before the work and {@link #finish} after it. All steps together
+     * wait for Redis no longer than one would.
+     *
+     * @param earlier the last step's decision, which admitted; {@link Decision#unlimited} for the first step
+     * @param patience how long the request can be held for a turn, within each policy's max-wait
+     * @return the decision on all steps so far
+     */
+    public Decision reserve(Decision earlier, List<Charge> charges, Duration patience) {
+        if (!earlier.allowed()) {
+            throw new IllegalArgumentException("A refused request has no next step");
+        }
+        Decision decision = decide(charges, Intent.ATTEMPT, patience, earlier == Decision.unlimited() ? null : earlier)
+                .join();
+        if (!decision.allowed()) {
+            refund(earlier);
+        }
+        return decision;
+    }
+
+    /** Sleeps for the decision's {@linkplain Decision#delay delay}. If interrupted, it hands the charges back. */
+    public void awaitTurn(Decision decision) throws InterruptedException {
+        try {
+            TimeUnit.NANOSECONDS.sleep(decision.delay().toNanos());
+        } catch (InterruptedException e) {
+            refund(decision);
+            throw e;
+        }
+    }
+
+    /** Hands back the charges of the policies that do not count this ending. Only the first call has an effect. */
+    public void finish(Decision decision, Ending ending) {
+        correct(decision, (receipts, adjustments) -> receipts.end(ending, adjustments));
+    }
+
+    /**
+     * Replaces the cost that was charged with the real one, on the policies that count cost. The difference is
+     * refunded, or owed and so delays later requests. Any thread may call it, at any time; it does not block.
+     */
+    public void settle(Decision decision, long cost) {
+        settleOn(decision, null, cost);
+    }
+
+    /** As {@link #settle(Decision, long)}, on one policy. */
+    public void settle(Decision decision, String policy, long cost) {
+        settleOn(decision, enabled ? policies.get(policy).policy() : null, cost);
+    }
+
+    /** Hands back everything that the decision charged, for work that was not done. */
+    public void refund(Decision decision) {
+        if (decision != Decision.unlimited()) {
+            correct(decision, Receipts::handBack);
+        }
+    }
+
+    /** Says whether one token is there, and how many are left, without charging. */
+    public Decision peek(String policy, String callerId) {
+        return peek(policy, Caller.of(callerId));
+    }
+
+    public Decision peek(String policy, Caller caller) {
+        return peek(List.of(Charge.of(policy, caller, 1)));
+    }
+
+    /** What {@link #tryAcquire(List)} would decide, with the tokens that are left now. */
+    public Decision peek(List<Charge> charges) {
+        return decide(charges, Intent.PEEK, Duration.ZERO, null).join();
+    }
+
+    public boolean reset(String policy, String callerId) {
+        return reset(policy, Caller.of(callerId));
+    }
+
+    /**
+     * Forgets a caller's usage and lifts its ban.
+     *
+     * @return false if Redis was not reached, so that only this instance's outage budget was reset
+     */
+    public boolean reset(String policy, Caller caller) {
+        if (!enabled) {
+            return true;
+        }
+        LivePolicy live = policies.get(policy);
+        String key = live.policy().keyOf(caller);
+        return succeeds(store.reset(new Claim(live.everySlotOf(caller, key), key, 0, 0, false)));
+    }
+
+    /** Resets every caller of one policy. It scans Redis's keys, so it can take longer than the timeout. */
+    public boolean resetAll(String policy) {
+        return !enabled || succeeds(store.resetAll(policies.get(policy).policy()));
+    }
+
+    /** Resets every caller of every policy. */
+    public boolean resetAll() {
+        return policies().stream().map(policy -> resetAll(policy.name())).reduce(true, Boolean::logicalAnd);
+    }
+
+    /** Adds a policy to a running limiter. */
+    public void addPolicy(Policy policy) {
+        policies.add(policy);
+    }
+
+    /** The policies as they were given, without overrides. */
+    public List<Policy> policies() {
+        return policies.all();
+    }
+
+    public Policy policy(String name) {
+        return policies.get(name).policy();
+    }
+
+    /** The policy's mode now, after overrides. */
+    public Mode modeOf(String policy) {
+        return enabled ? policies.get(policy).mode() : Mode.OFF;
+    }
+
+    /** The policy's limits now, after overrides, for a caller on none of its plans. */
+    public List<Limit> limitsOf(String policy) {
+        return policies.get(policy).limits();
+    }
+
+    /** The hash that stands for this caller in Redis keys and overrides. */
+    public String fingerprint(String policy, Caller caller) {
+        return hasher.hash(policy(policy).keyOf(caller));
+    }
+
+    public Overrides overrides() {
+        return overrides;
+    }
+
+    public StoreStatus storeStatus() {
+        return store.status();
+    }
+
+    private CompletableFuture<Decision> decide(
+            List<Charge> charges, Intent intent, Duration patience, @Nullable Decision earlier) {
+        long patienceMicros = Math.max(0, TimeUnit.MICROSECONDS.convert(patience));
+        return decider.decide(enabled ? charges : List.of(), intent, patienceMicros, earlier);
+    }
+
+    private void settleOn(Decision decision, @Nullable Policy only, long cost) {
+        Charge.requireCost(cost);
+        correct(decision, (receipts, adjustments) -> receipts.settle(only, Charge.capped(cost), adjustments));
+    }
+
+    private void correct(Decision decision, BiConsumer<Receipts, List<Adjustment>> correction) {
+        List<Adjustment> adjustments = new ArrayList<>();
+        for (Decision step = decision; step != null; step = step.earlier()) {
+            correction.accept(step.receipts(), adjustments);
+        }
+        if (!adjustments.isEmpty()) {
+            store.adjust(adjustments);
+        }
+    }
+
+    private static boolean succeeds(CompletableFuture<Void> work) {
+        return work.handle((done, failure) -> failure == null).join();
+    }
+
+    /** Collects a limiter's settings. All are optional. */
+    public static final class Builder {
+        private final Store store;
+        private final List<Policy> policies = new ArrayList<>();
+        private boolean enabled = true;
+        private String keySecret = "";
+        private Clock clock = Clock.systemUTC();
+        private Executor executor = ForkJoinPool.commonPool();
+        private @Nullable DecisionListener listener;
+
+        private Builder(Store store) {
+            this.store = store;
+        }
+
+        public Builder policy(Policy policy) {
+            policies.add(policy);
+            return this;
+        }
+
+        /** A limiter that is not enabled admits everything, under any policy name, and never asks its store. */
+        public Builder enabled(boolean enabled) {
+            this.enabled = enabled;
+            return this;
+        }
+
+        /** Keys the hash of caller ids, for ids that could be guessed. All instances need the same one. */
+        public Builder keySecret(String keySecret) {
+            this.keySecret = keySecret;
+            return this;
+        }
+
+        /** The clock by which overrides lapse. Usage is timed by the store's. */
+        public Builder clock(Clock clock) {
+            this.clock = clock;
+            return this;
+        }
+
+        /** Where non-blocking decisions complete. The default is the common pool. */
+        public Builder executor(Executor executor) {
+            this.executor = executor;
+            return this;
+        }
+
+        public Builder listener(DecisionListener listener) {
+            this.listener = listener;
+            return this;
+        }
+
+        public RateLimiter build() {
+            return new RateLimiter(this);
+        }
+    }
+}

@@ -1,0 +1,29 @@
+package dev.ratelimit.memory;
+
+import dev.ratelimit.Rule;
+
+/** A token bucket read as a queue: what is used is still ahead in line, and a request's turn is when that has left. */
+final class LeakyBucket extends TokenBucket {
+    LeakyBucket(Rule rule, long now) {
+        super(rule, now);
+    }
+
+    @Override
+    long waitMicros(long cost) {
+        return resetMicros();
+    }
+
+    /** Each turn has its own mark, so only the last can be refunded. An earlier one would give two requests one turn. */
+    @Override
+    long charge(long tokens) {
+        mark = (super.charge(tokens) + 1) % MARKS;
+        return mark;
+    }
+
+    /** How many more requests of cost 1 would get a turn within the longest wait. */
+    @Override
+    long remaining() {
+        long leaving = WideMath.floor(rule.maxWaitMicros(), rule.tokens(), fraction, rule.periodMicros());
+        return Math.max(0, leaving + 1 - used);
+    }
+}

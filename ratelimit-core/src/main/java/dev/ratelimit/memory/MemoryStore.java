@@ -1,0 +1,164 @@
+package dev.ratelimit.memory;
+
+import dev.ratelimit.Adjustment;
+import dev.ratelimit.Answer;
+import dev.ratelimit.Ask;
+import dev.ratelimit.Claim;
+import dev.ratelimit.Noticeboard;
+import dev.ratelimit.Policy;
+import dev.ratelimit.Store;
+import dev.ratelimit.StoreStatus;
+import java.time.Clock;
+import java.time.Instant;
+import java.util.Arrays;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Keeps usage in this process, and decides exactly as Redis would. Past its cap it forgets callers, the rarely seen
+ * first and those that it has refused last.
+ */
+public final class MemoryStore implements Store {
+    /** A caller counts once for each policy that it has used, and takes about 300 bytes. */
+    public static final long DEFAULT_MAX_CALLERS = 250_000;
+
+    private static final StoreStatus STATUS = new StoreStatus("memory", true, 1, 0, 0);
+
+    private final Clock clock;
+    private final Accounts accounts;
+    private final Noticeboard noticeboard;
+
+    private MemoryStore(Clock clock, long maxCallers) {
+        if (maxCallers < 10) {
+            throw new IllegalArgumentException("The memory store needs room for 10 callers, but got " + maxCallers);
+        }
+        this.clock = clock;
+        this.accounts = new Accounts(maxCallers);
+        this.noticeboard = new MemoryNoticeboard(clock);
+    }
+
+    public static MemoryStore create() {
+        return create(Clock.systemUTC());
+    }
+
+    public static MemoryStore create(Clock clock) {
+        return create(clock, DEFAULT_MAX_CALLERS);
+    }
+
+    public static MemoryStore create(Clock clock, long maxCallers) {
+        return new MemoryStore(clock, maxCallers);
+    }
+
+    @Override
+    public CompletableFuture<List<Answer>> decide(Ask ask) {
+        Account[] opened = new Account[ask.claims().size()];
+        List<Answer> answers = null;
+        while (answers == null) {
+            for (int i = 0; i < opened.length; i++) {
+                opened[i] = accounts.open(ask.claims().get(i));
+            }
+            answers = lockAndDecide(ask, opened, inLockOrder(opened), 0);
+        }
+        return CompletableFuture.completedFuture(answers);
+    }
+
+    private static Account[] inLockOrder(Account[] opened) {
+        if (opened.length == 1) {
+            return opened;
+        }
+        Account[] sorted = opened.clone();
+        Arrays.sort(sorted);
+        return sorted;
+    }
+
+    /** Returns null if an account was closed before its lock was taken. */
+    private @Nullable List<Answer> lockAndDecide(Ask ask, Account[] opened, Account[] toLock, int locked) {
+        Account account = toLock[locked];
+        synchronized (account) {
+            if (account.closed) {
+                accounts.close(account);
+                return null;
+            }
+            return locked + 1 < toLock.length
+                    ? lockAndDecide(ask, opened, toLock, locked + 1)
+                    : decideLocked(ask, opened);
+        }
+    }
+
+    private List<Answer> decideLocked(Ask ask, Account[] opened) {
+        long now = nowMicros();
+        boolean admitted = !ask.peek();
+        Trial[] trials = new Trial[opened.length];
+        for (int i = 0; i < trials.length; i++) {
+            trials[i] = new Trial(ask.claims().get(i), opened[i], now, ask.peek());
+            if (trials[i].vetoes()) {
+                admitted = false;
+                accounts.shelter(opened[i]);
+            }
+        }
+        Answer[] answers = new Answer[trials.length];
+        for (int i = 0; i < trials.length; i++) {
+            answers[i] = trials[i].conclude(admitted);
+        }
+        accounts.sweepIfDue(now);
+        return Arrays.asList(answers);
+    }
+
+    @Override
+    public void adjust(List<Adjustment> adjustments) {
+        for (Adjustment adjustment : adjustments) {
+            withAccount(adjustment.receipt().claim(), account -> account.adjust(adjustment, nowMicros()));
+        }
+    }
+
+    @Override
+    public CompletableFuture<Void> reset(Claim claim) {
+        withAccount(claim, accounts::close);
+        return CompletableFuture.completedFuture(null);
+    }
+
+    @Override
+    public CompletableFuture<Void> resetAll(Policy policy) {
+        accounts.closeAll(account -> account.isOn(policy.id()));
+        return CompletableFuture.completedFuture(null);
+    }
+
+    /** How many callers are kept, each counted once for each policy. */
+    public long size() {
+        return accounts.size();
+    }
+
+    @Override
+    public StoreStatus status() {
+        return STATUS;
+    }
+
+    @Override
+    public Noticeboard noticeboard() {
+        return noticeboard;
+    }
+
+    /** Does nothing, since this store starts no thread. */
+    @Override
+    public void close() {}
+
+    private void withAccount(Claim claim, Consumer<Account> action) {
+        while (true) {
+            Account account = accounts.open(claim);
+            synchronized (account) {
+                if (!account.closed) {
+                    action.accept(account);
+                    return;
+                }
+                accounts.close(account);
+            }
+        }
+    }
+
+    private long nowMicros() {
+        Instant now = clock.instant();
+        return now.getEpochSecond() * 1_000_000 + now.getNano() / 1000;
+    }
+}

@@ -1,0 +1,84 @@
+package dev.ratelimit.memory;
+
+import dev.ratelimit.Rule;
+
+/**
+ * This window's count, plus the last window's weighted by how much of this one is still to come. At 100 a minute with
+ * 80 in the last window, 15 s into this one they weigh 60, which leaves 40. A count above the limit, after the limit
+ * was lowered or a debt, weighs as the limit.
+ */
+final class SlidingWindow extends Usage {
+    private final long start;
+    private final long end;
+    private long current;
+    private long previous;
+
+    SlidingWindow(Rule rule, long now) {
+        this(rule, now, rule.windowStart(now), rule.windowEnd(now));
+    }
+
+    private SlidingWindow(Rule rule, long now, long start, long end) {
+        super(rule, now);
+        this.start = start;
+        this.end = end;
+    }
+
+    @Override
+    Usage at(Rule newRule, long later) {
+        if (later < end) {
+            SlidingWindow same = new SlidingWindow(newRule, later, start, end);
+            same.current = current;
+            same.previous = previous;
+            return same;
+        }
+        SlidingWindow next = new SlidingWindow(newRule, later);
+        next.previous = next.start <= end ? current : 0;
+        return next;
+    }
+
+    @Override
+    long waitMicros(long cost) {
+        long room = rule.tokens() - capped(current) - cost;
+        if (room >= capped(previous)) {
+            return 0;
+        }
+        if (room >= 0) {
+            return Math.max(0, end - WideMath.floor(room, end - start, 0, capped(previous)) - now);
+        }
+        long nextEnd = rule.windowEnd(end);
+        return nextEnd - WideMath.floor(rule.tokens() - cost, nextEnd - end, 0, capped(current)) - now;
+    }
+
+    @Override
+    long charge(long tokens) {
+        current = Math.min(current + tokens, rule.maxUsed());
+        return end;
+    }
+
+    @Override
+    void refund(long tokens, long mark) {
+        if (mark == end) {
+            current = Math.max(0, current - tokens);
+        } else if (mark == start) {
+            previous = Math.max(0, previous - tokens);
+        }
+    }
+
+    @Override
+    long remaining() {
+        long weighted = WideMath.ceiling(capped(previous), end - Math.max(now, start), 0, end - start);
+        return Math.max(0, rule.tokens() - current - weighted);
+    }
+
+    @Override
+    long resetMicros() {
+        if (current > 0) {
+            return rule.windowEnd(end) - now;
+        }
+        return previous > 0 ? end - now : 0;
+    }
+
+    private long capped(long count) {
+        return Math.min(count, rule.tokens());
+    }
+}

@@ -1,0 +1,42 @@
+package dev.ratelimit.memory;
+
+import dev.ratelimit.Claim;
+
+/** A caller's ban and attempts in flight on one policy. Its twin in Lua must give the same answers. */
+final class Standing {
+    private long bannedUntil;
+
+    /** No new ban starts before the wait that the caller was told has passed, so that asking again never adds to it. */
+    private long sparedUntil;
+
+    private long attempts;
+    private long attemptsUntil;
+
+    long banMicros(long now) {
+        return Math.max(0, bannedUntil - now);
+    }
+
+    boolean hasAttempts(long now) {
+        return attempts > 0 && now < attemptsUntil;
+    }
+
+    void ban(long banMicros, long waitMicros, long now) {
+        if (now >= sparedUntil && !hasAttempts(now)) {
+            bannedUntil = now + banMicros;
+            sparedUntil = now + Math.max(banMicros, waitMicros);
+        }
+    }
+
+    void startAttempt(long now) {
+        attempts = hasAttempts(now) ? attempts + 1 : 1;
+        attemptsUntil = now + Claim.ATTEMPT_MICROS;
+    }
+
+    void endAttempt() {
+        attempts = Math.max(0, attempts - 1);
+    }
+
+    long expiry() {
+        return Math.max(sparedUntil, attempts > 0 ? attemptsUntil : 0);
+    }
+}

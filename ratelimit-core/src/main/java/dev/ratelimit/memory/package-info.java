@@ -1,0 +1,5 @@
+/** The algorithms in Java, for one instance. */
+@NullMarked
+package dev.ratelimit.memory;
+
+import org.jspecify.annotations.NullMarked;
