@@ -15,6 +15,8 @@ public enum Algorithm {
     /** This window's count, plus the last one's weighted by its overlap with the last period. */
     SLIDING_WINDOW;
 
+    private final String spelling = name().toLowerCase(Locale.ROOT).replace('_', '-');
+
     /** Whether a request can be held for its turn instead of being refused. */
     public boolean canThrottle() {
         return this == TOKEN_BUCKET || this == LEAKY_BUCKET;
@@ -27,6 +29,6 @@ public enum Algorithm {
     /** The name as configuration spells it, such as {@code token-bucket}. */
     @Override
     public String toString() {
-        return name().toLowerCase(Locale.ROOT).replace('_', '-');
+        return spelling;
     }
 }

@@ -1,29 +1,10 @@
 package dev.ratelimit;
 
-import java.util.List;
-import java.util.concurrent.CompletableFuture;
-
 /**
  * Keeps callers' usage. Applications pick {@code RedisStore} or {@code MemoryStore}, hand it to a {@link RateLimiter}
- * and close it when they stop; they need not call it. No method blocks.
+ * and close it when they stop; they need not call it.
  */
-public interface Store extends AutoCloseable {
-    /**
-     * Charges every enforced claim or none, and each shadow claim only if it and all enforced ones fit.
-     *
-     * @return one answer for each claim, in order
-     */
-    CompletableFuture<List<Answer>> decide(Ask ask);
-
-    /** Applies corrections, at most once and before any decision that is asked for later. */
-    void adjust(List<Adjustment> adjustments);
-
-    /** Forgets the caller's standing, and its usage on the claim's rules. Fails if a remote store was not reached. */
-    CompletableFuture<Void> reset(Claim claim);
-
-    /** Forgets all callers of a policy. Fails if a remote store was not reached. */
-    CompletableFuture<Void> resetAll(Policy policy);
-
+public interface Store extends Ledger, AutoCloseable {
     StoreStatus status();
 
     Noticeboard noticeboard();

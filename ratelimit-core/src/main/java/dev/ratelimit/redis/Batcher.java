@@ -1,0 +1,124 @@
+package dev.ratelimit.redis;
+
+import dev.ratelimit.Ask;
+import java.lang.System.Logger.Level;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Batches without a timer. Under light load each job leaves at once. Otherwise jobs gather while Redis works, and
+ * leave together when it answers. There is no sending thread: whoever finds something to send sends it.
+ */
+final class Batcher {
+    private static final System.Logger LOG = System.getLogger(RedisStore.class.getName());
+
+    /** Holds Redis for about a millisecond. */
+    private static final int MAX_WORK = 200;
+
+    /** With fewer jobs than this in flight, waiting for company would cost a round trip and save little. */
+    private static final int LIGHT_LOAD_JOBS = 8;
+
+    private static final int MAX_CALLS = 8;
+
+    private final Session session;
+    private final KeyLayout layout;
+    private final ScriptClock clock;
+    private final CallListener listener;
+    private final Deque<Job> queue = new ArrayDeque<>();
+    private int queuedWork;
+    private int callsInFlight;
+    private int jobsInFlight;
+
+    /** One thread sends at a time, so that calls keep their jobs' order. */
+    private boolean sending;
+
+    Batcher(Session session, KeyLayout layout, ScriptClock clock, CallListener listener) {
+        this.session = session;
+        this.layout = layout;
+        this.clock = clock;
+        this.listener = listener;
+    }
+
+    Session session() {
+        return session;
+    }
+
+    void submit(Job job) {
+        if (session.expect(job)) {
+            sendWhileDue(enqueue(job));
+        }
+    }
+
+    /** Completes once Redis has run all that was submitted before. */
+    CompletableFuture<?> flush(Duration within) {
+        Job nothing = Job.deciding(new Ask(List.of(), true, 0), System.nanoTime() + within.toNanos());
+        submit(nothing);
+        return nothing;
+    }
+
+    private void sendWhileDue(@Nullable List<Job> first) {
+        for (List<Job> jobs = first; jobs != null; jobs = afterSending()) {
+            send(jobs);
+        }
+    }
+
+    private void send(List<Job> jobs) {
+        Batch batch = new Batch(jobs, layout);
+        long sent = System.nanoTime();
+        session.send(Script.DECIDE, batch.keys(), batch.argument(clock), reply -> {
+            long nanos = System.nanoTime() - sent;
+            // The next call goes first, so that Redis works while this one's threads are woken.
+            sendWhileDue(afterReply(jobs.size()));
+            tellListener(jobs.size(), nanos);
+            batch.complete(reply);
+        });
+    }
+
+    private void tellListener(int jobs, long nanos) {
+        try {
+            listener.called(jobs, nanos);
+        } catch (RuntimeException e) {
+            LOG.log(Level.DEBUG, "The call listener failed", e);
+        }
+    }
+
+    private synchronized @Nullable List<Job> enqueue(Job job) {
+        queue.addLast(job);
+        queuedWork += job.work;
+        return takeIfDue();
+    }
+
+    private synchronized @Nullable List<Job> afterSending() {
+        sending = false;
+        return takeIfDue();
+    }
+
+    private synchronized @Nullable List<Job> afterReply(int jobs) {
+        callsInFlight--;
+        jobsInFlight -= jobs;
+        return takeIfDue();
+    }
+
+    private @Nullable List<Job> takeIfDue() {
+        boolean due = jobsInFlight < LIGHT_LOAD_JOBS || (queuedWork >= MAX_WORK && callsInFlight < MAX_CALLS);
+        if (sending || queue.isEmpty() || !due) {
+            return null;
+        }
+        List<Job> jobs = new ArrayList<>(Math.min(queue.size(), MAX_WORK));
+        int work = 0;
+        do {
+            work += queue.getFirst().work;
+            jobs.add(queue.removeFirst());
+        } while (!queue.isEmpty() && work + queue.getFirst().work <= MAX_WORK);
+        queuedWork -= work;
+        callsInFlight++;
+        jobsInFlight += jobs.size();
+        sending = true;
+        return jobs;
+    }
+}

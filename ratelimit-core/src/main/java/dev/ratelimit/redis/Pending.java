@@ -1,0 +1,12 @@
+package dev.ratelimit.redis;
+
+import java.util.concurrent.CompletableFuture;
+
+/** A result that Redis owes by a deadline. */
+class Pending<T> extends CompletableFuture<T> {
+    final long deadlineNanos;
+
+    Pending(long deadlineNanos) {
+        this.deadlineNanos = deadlineNanos;
+    }
+}

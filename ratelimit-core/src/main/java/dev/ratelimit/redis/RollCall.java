@@ -1,0 +1,40 @@
+package dev.ratelimit.redis;
+
+import java.util.List;
+import java.util.UUID;
+
+/** Counts the instances on a shard, for each one's share of a limit during an outage. See {@code roll-call.lua}. */
+final class RollCall {
+    private static final long ROUND_MILLIS = 8000;
+
+    /** Until a round is this old, some instances may not have answered yet, and the count may only rise. */
+    private static final long COMPLETE_MILLIS = 2500;
+
+    private final String instance = UUID.randomUUID().toString();
+    private final KeyLayout layout;
+    private volatile int instances = 1;
+
+    RollCall(KeyLayout layout) {
+        this.layout = layout;
+    }
+
+    int instances() {
+        return instances;
+    }
+
+    void answer(Session session) {
+        List<String> reply = call(session, true);
+        int counted = Integer.parseInt(reply.get(0));
+        instances = Long.parseLong(reply.get(1)) >= COMPLETE_MILLIS ? counted : Math.max(instances, counted);
+    }
+
+    void leave(Session session) {
+        call(session, false);
+    }
+
+    private List<String> call(Session session, boolean present) {
+        byte[] argument = Script.textArgument(instance, present, ROUND_MILLIS);
+        return Script.textReply(
+                session.call(Script.ROLL_CALL, argument, layout.instances()).join());
+    }
+}

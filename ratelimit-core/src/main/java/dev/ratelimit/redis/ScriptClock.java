@@ -1,0 +1,31 @@
+package dev.ratelimit.redis;
+
+import java.time.Clock;
+import java.time.Instant;
+
+/**
+ * Whose time the script goes by.
+ *
+ * @param clock this instance's clock; with Redis's time it only picks the calendar windows to offer
+ */
+record ScriptClock(Clock clock, boolean isClients) {
+    static final ScriptClock SERVER = new ScriptClock(Clock.systemUTC(), false);
+
+    /** An instance whose clock is behind must still find the window that one ahead of it has opened. */
+    private static final long CLIENT_GRACE_MILLIS = 60_000;
+
+    long epochMicros() {
+        Instant now = clock.instant();
+        return now.getEpochSecond() * 1_000_000 + now.getNano() / 1000;
+    }
+
+    /** For measuring, here, a wait that the script gave. */
+    long elapsedMicros() {
+        return isClients ? epochMicros() : System.nanoTime() / 1000;
+    }
+
+    /** How much longer than needed keys live. */
+    long graceMillis() {
+        return isClients ? CLIENT_GRACE_MILLIS : 0;
+    }
+}

@@ -1,0 +1,100 @@
+package dev.ratelimit.redis;
+
+import dev.ratelimit.Adjustment;
+import dev.ratelimit.Answer;
+import dev.ratelimit.Ask;
+import dev.ratelimit.Claim;
+import dev.ratelimit.Policy;
+import dev.ratelimit.Rule;
+import dev.ratelimit.resilience.Remote;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
+
+/** The keys under one hash tag, on which every decision is atomic. */
+final class Shard implements Remote {
+    private static final String SCAN_START = "0";
+
+    private final Link link;
+    private final KeyLayout layout;
+    private final long timeoutNanos;
+
+    Shard(Link link, KeyLayout layout, Duration timeout) {
+        this.link = link;
+        this.layout = layout;
+        this.timeoutNanos = timeout.toNanos();
+    }
+
+    @Override
+    public CompletableFuture<List<Answer>> decide(Ask ask) {
+        long nanosLeft = timeoutNanos - ask.waitedNanos();
+        Batcher batcher = link.batcher();
+        if (batcher == null || nanosLeft <= 0) {
+            return link.unavailable();
+        }
+        Job job = Job.deciding(ask, System.nanoTime() + nanosLeft);
+        batcher.submit(job);
+        return job;
+    }
+
+    @Override
+    public void adjust(List<Adjustment> adjustments) {
+        Batcher batcher = link.batcher();
+        if (batcher != null) {
+            long deadline = System.nanoTime() + timeoutNanos;
+            adjustments.forEach(adjustment -> batcher.submit(Job.adjusting(adjustment, deadline)));
+        }
+    }
+
+    @Override
+    public CompletableFuture<Void> reset(Claim claim) {
+        String hash = claim.callerHash();
+        return delete(Stream.concat(claim.quota().rules().stream().map(Rule::slot), Stream.of(KeyLayout.STANDING_SLOT))
+                .map(slot -> layout.usage(claim.quota().policy(), slot, hash))
+                .toList());
+    }
+
+    @Override
+    public CompletableFuture<Void> resetAll(Policy policy) {
+        CompletableFuture<Void> done = new CompletableFuture<>();
+        deleteMatching(layout.patternFor(policy), SCAN_START, done);
+        return done;
+    }
+
+    @Override
+    public boolean isUp() {
+        return link.batcher() != null;
+    }
+
+    @Override
+    public int instances() {
+        return link.instances();
+    }
+
+    /** Each step starts the next rather than returning it, so that a long scan builds no chain of futures. */
+    @SuppressWarnings("FutureReturnValueIgnored") // The last stage passes any failure on.
+    private void deleteMatching(String pattern, String cursor, CompletableFuture<Void> done) {
+        link.withSession(session -> session.call(Script.SCAN, Script.textArgument(cursor, pattern), layout.probe()))
+                .thenApply(Script::textReply)
+                .thenCompose(step -> delete(step.subList(1, step.size())).thenApply(deleted -> step.get(0)))
+                .whenComplete((next, failure) -> {
+                    if (failure != null) {
+                        done.completeExceptionally(failure);
+                    } else if (next.equals(SCAN_START)) {
+                        done.complete(null);
+                    } else {
+                        deleteMatching(pattern, next, done);
+                    }
+                });
+    }
+
+    private CompletableFuture<Void> delete(List<String> names) {
+        if (names.isEmpty()) {
+            return CompletableFuture.completedFuture(null);
+        }
+        byte[][] keys = names.stream().map(KeyLayout::bytes).toArray(byte[][]::new);
+        return link.withSession(session -> session.call(Script.DELETE, new byte[0], keys))
+                .thenAccept(reply -> {});
+    }
+}

@@ -1,0 +1,81 @@
+package dev.ratelimit.resilience;
+
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
+import com.github.benmanes.caffeine.cache.Expiry;
+import dev.ratelimit.Answer;
+import dev.ratelimit.Claim;
+import dev.ratelimit.OnOutage;
+import dev.ratelimit.Policy;
+import java.time.Duration;
+import java.time.temporal.ChronoUnit;
+import java.util.List;
+import java.util.function.LongSupplier;
+import org.jspecify.annotations.Nullable;
+
+/** The callers whom Redis last refused, so that an outage does not hand them a fresh share. */
+final class LastRefusals {
+    private static final int MAX_CALLERS = 50_000;
+
+    private record Account(String policyId, String caller) {
+        static Account of(Claim claim) {
+            return new Account(claim.quota().policy().id(), claim.caller());
+        }
+    }
+
+    private record Seen(Answer answer, long atMicros) {}
+
+    private final LongSupplier clockMicros;
+    private final Cache<Account, Seen> refusals = Caffeine.newBuilder()
+            .maximumSize(MAX_CALLERS)
+            .expireAfter(Expiry.<Account, Seen>writing(
+                    (account, seen) -> Duration.of(seen.answer.retryMicros(), ChronoUnit.MICROS)))
+            .build();
+
+    LastRefusals(LongSupplier clockMicros) {
+        this.clockMicros = clockMicros;
+    }
+
+    void note(List<Answer> answers) {
+        for (int i = 0; i < answers.size(); i++) {
+            Answer answer = answers.get(i);
+            Claim claim = answer.claim();
+            if (answer.charged()) {
+                if (claim.cost() > 0) {
+                    forget(claim);
+                }
+            } else if (answer.vetoes()
+                    && answer.isFirm()
+                    && answer.retryMicros() != Long.MAX_VALUE
+                    && claim.quota().policy().onOutage() == OnOutage.LOCAL) {
+                refusals.put(Account.of(claim), new Seen(answer, clockMicros.getAsLong()));
+            }
+        }
+    }
+
+    /** The earlier refusal, if Redis would still give it to this claim. */
+    @Nullable
+    Answer stillRefusing(Claim claim) {
+        Seen seen = refusals.getIfPresent(Account.of(claim));
+        if (seen == null) {
+            return null;
+        }
+        Claim refused = seen.answer.claim();
+        Answer aged = seen.answer.aged(Math.max(0, clockMicros.getAsLong() - seen.atMicros));
+        boolean asksNoLess = claim.quota() == refused.quota()
+                && claim.cost() >= refused.cost()
+                && claim.patienceMicros() <= refused.patienceMicros();
+        boolean banned = aged.banMicros() > aged.ageMicros() && !claim.quota().isShadow();
+        return (asksNoLess || banned) && aged.vetoes() ? aged : null;
+    }
+
+    void forget(Claim claim) {
+        if (refusals.estimatedSize() > 0) {
+            refusals.invalidate(Account.of(claim));
+        }
+    }
+
+    void forgetAll(Policy policy) {
+        refusals.asMap().keySet().removeIf(account -> account.policyId.equals(policy.id()));
+    }
+}

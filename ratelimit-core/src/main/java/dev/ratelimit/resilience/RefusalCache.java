@@ -1,0 +1,121 @@
+package dev.ratelimit.resilience;
+
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
+import dev.ratelimit.Adjustment;
+import dev.ratelimit.Answer;
+import dev.ratelimit.Ask;
+import dev.ratelimit.Claim;
+import dev.ratelimit.Ledger;
+import dev.ratelimit.Policy;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicLongArray;
+import java.util.function.LongSupplier;
+
+/**
+ * Repeats a refusal to the same claims until they could pass, for at most a second, so that a flood does not reach
+ * Redis. Other traffic can only lengthen a wait, so this is exact; the second bounds how long a refund or reset on
+ * another instance goes unseen. A changed limit makes a new quota, and so other claims.
+ */
+public final class RefusalCache implements Ledger {
+    private static final long LONGEST_MICROS = 1_000_000;
+    private static final int MAX_REFUSALS = 50_000;
+    private static final int STRIPES = 1024;
+
+    private final Ledger next;
+    private final LongSupplier clockMicros;
+    private final Cache<List<Claim>, Refused> refusals = Caffeine.newBuilder()
+            .maximumSize(MAX_REFUSALS)
+            .expireAfterWrite(Duration.ofSeconds(2))
+            .build();
+
+    /**
+     * Counts this instance's refunds and resets, by a hash of the budget. A refusal holds only while its budgets'
+     * counts are what they were when it was asked for, which also voids a reply that a refund overtook.
+     */
+    private final AtomicLongArray reliefs = new AtomicLongArray(STRIPES);
+
+    /** Redis read its clock between the asking and the reply: a refusal ends by the first, and ages by the second. */
+    private record Refused(List<Answer> answers, long reliefs, long repliedAt, long holdsUntil) {}
+
+    public RefusalCache(Ledger next, LongSupplier clockMicros) {
+        this.next = next;
+        this.clockMicros = clockMicros;
+    }
+
+    @Override
+    public CompletableFuture<List<Answer>> decide(Ask ask) {
+        if (ask.peek()) {
+            return next.decide(ask);
+        }
+        long reliefsNow = reliefsOf(ask.claims());
+        Refused refused = refusals.getIfPresent(ask.claims());
+        long now = clockMicros.getAsLong();
+        if (refused != null && refused.reliefs == reliefsNow && now >= refused.repliedAt && now < refused.holdsUntil) {
+            List<Answer> aged = new ArrayList<>(refused.answers.size());
+            for (int i = 0; i < refused.answers.size(); i++) {
+                aged.add(refused.answers.get(i).aged(now - refused.repliedAt));
+            }
+            return CompletableFuture.completedFuture(aged);
+        }
+        return next.decide(ask).thenApply(answers -> {
+            long holdsFor = Math.min(firmWaitMicros(answers), LONGEST_MICROS);
+            if (holdsFor > 0) {
+                refusals.put(ask.claims(), new Refused(answers, reliefsNow, clockMicros.getAsLong(), now + holdsFor));
+            }
+            return answers;
+        });
+    }
+
+    private static long firmWaitMicros(List<Answer> answers) {
+        long longest = 0;
+        for (int i = 0; i < answers.size(); i++) {
+            Answer answer = answers.get(i);
+            if (answer.source() != Answer.Source.STORE) {
+                return 0;
+            }
+            if (answer.vetoes() && answer.isFirm()) {
+                longest = Math.max(longest, answer.retryMicros());
+            }
+        }
+        return longest;
+    }
+
+    /** Counts after passing it on, so that whoever reads the new count is behind the refund in the queue. */
+    @Override
+    public void adjust(List<Adjustment> adjustments) {
+        next.adjust(adjustments);
+        for (Adjustment adjustment : adjustments) {
+            reliefs.incrementAndGet(stripe(adjustment.receipt().claim()));
+        }
+    }
+
+    @Override
+    public CompletableFuture<Void> reset(Claim claim) {
+        return next.reset(claim).whenComplete((done, failure) -> reliefs.incrementAndGet(stripe(claim)));
+    }
+
+    @Override
+    public CompletableFuture<Void> resetAll(Policy policy) {
+        return next.resetAll(policy).whenComplete((done, failure) -> {
+            for (int i = 0; i < STRIPES; i++) {
+                reliefs.incrementAndGet(i);
+            }
+        });
+    }
+
+    private long reliefsOf(List<Claim> claims) {
+        long sum = 0;
+        for (int i = 0; i < claims.size(); i++) {
+            sum += reliefs.get(stripe(claims.get(i)));
+        }
+        return sum;
+    }
+
+    private static int stripe(Claim claim) {
+        return (31 * claim.quota().policy().id().hashCode() + claim.caller().hashCode()) & (STRIPES - 1);
+    }
+}
