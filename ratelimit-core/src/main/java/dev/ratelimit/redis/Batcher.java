@@ -37,6 +37,8 @@ final class Batcher {
     /** One thread sends at a time, so that calls keep their jobs' order. */
     private boolean sending;
 
+    private @Nullable Thread lastSender;
+
     Batcher(Session session, KeyLayout layout, ScriptClock clock, CallListener listener) {
         this.session = session;
         this.layout = layout;
@@ -101,7 +103,8 @@ final class Batcher {
     private synchronized @Nullable List<Job> afterReply(int jobs) {
         callsInFlight--;
         jobsInFlight -= jobs;
-        return takeIfDue();
+        // Netty's own thread writes at once, and so would overtake a call that another thread has only queued for it.
+        return callsInFlight == 0 || lastSender == Thread.currentThread() ? takeIfDue() : null;
     }
 
     private @Nullable List<Job> takeIfDue() {
@@ -119,6 +122,7 @@ final class Batcher {
         callsInFlight++;
         jobsInFlight += jobs.size();
         sending = true;
+        lastSender = Thread.currentThread();
         return jobs;
     }
 }
