@@ -83,6 +83,17 @@ public record Answer(
         return longest;
     }
 
+    long untilTurnMicros() {
+        if (claim.quota().isShadow()) {
+            return 0;
+        }
+        long longest = retryMicros();
+        for (int i = 0; i < readings.size() && isFirm(); i++) {
+            longest = Math.max(longest, readings.get(i).waitMicros() - ageMicros);
+        }
+        return longest;
+    }
+
     Outcome outcome() {
         if (refuses()) {
             return claim.quota().isShadow() ? Outcome.SHADOW_REJECTED : Outcome.REJECTED;

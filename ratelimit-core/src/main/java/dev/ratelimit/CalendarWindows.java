@@ -32,6 +32,12 @@ public final class CalendarWindows {
         return bounds;
     }
 
+    /** A sliding window asks about the next window on each request, which must not push this one out of the cache. */
+    long endOf(long epochMicros) {
+        Bounds bounds = latest;
+        return epochMicros >= bounds.end && epochMicros < bounds.nextEnd ? bounds.nextEnd : around(epochMicros).end;
+    }
+
     private Bounds compute(long epochMicros) {
         LocalDate today = LocalDate.ofInstant(Instant.EPOCH.plus(Durations.ofMicros(epochMicros)), zone);
         long index = months > 0

@@ -140,6 +140,15 @@ public final class Decision {
         return earlier;
     }
 
+    /** How long until a refused request could go ahead: its retry time, and then its wait in a queue. */
+    Duration untilTurn() {
+        long longest = 0;
+        for (Answer answer : answers) {
+            longest = Math.max(longest, answer.untilTurnMicros());
+        }
+        return Durations.ofMicros(longest);
+    }
+
     long waitedNanos() {
         return waitedNanos;
     }

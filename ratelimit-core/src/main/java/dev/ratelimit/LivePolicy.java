@@ -34,7 +34,11 @@ final class LivePolicy {
         mode = liveMode;
         limits = liveLimits;
         standard = compile("limit", limits);
-        policy.plans().forEach((plan, planLimits) -> byPlan.put(Names.canonical(plan), compile(plan, planLimits)));
+        policy.plans().forEach((plan, planLimits) -> {
+            Quota quota = compile(plan, planLimits);
+            byPlan.put(Names.canonical(plan), quota);
+            byPlan.put(plan, quota);
+        });
         for (PolicyOverride override : overrides) {
             if (override.fingerprint() != null && override.limits() != null) {
                 byFingerprint.put(override.fingerprint(), compile("limit", override.limits()));
@@ -88,7 +92,11 @@ final class LivePolicy {
     }
 
     private @Nullable Quota onPlan(@Nullable String plan) {
-        return plan == null || byPlan.isEmpty() ? null : byPlan.get(Names.canonical(plan));
+        if (plan == null || byPlan.isEmpty()) {
+            return null;
+        }
+        Quota asSpelt = byPlan.get(plan);
+        return asSpelt != null ? asSpelt : byPlan.get(Names.canonical(plan));
     }
 
     private Quota compile(String setting, List<Limit> someLimits) {

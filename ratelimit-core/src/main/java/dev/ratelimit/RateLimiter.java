@@ -108,11 +108,12 @@ public final class RateLimiter {
                 awaitTurn(decision);
                 return decision;
             }
-            left = timeout.minusNanos(System.nanoTime() - started).minus(decision.retryAfter());
-            if (left.isNegative() || decision.refusal() == Refusal.COST_EXCEEDS_LIMIT) {
+            if (decision.refusal() == Refusal.COST_EXCEEDS_LIMIT
+                    || decision.untilTurn().compareTo(timeout.minusNanos(System.nanoTime() - started)) > 0) {
                 return decision;
             }
             TimeUnit.NANOSECONDS.sleep(decision.retryAfter().toNanos());
+            left = timeout.minusNanos(System.nanoTime() - started);
         }
     }
 

@@ -36,8 +36,11 @@ public record Rule(
         long maxWait =
                 algorithm.canThrottle() ? scale(MAX_USED / 2, period, tokens, Durations.toMicros(policy.maxWait())) : 0;
         long maxUsed = switch (algorithm) {
+            // Never less than can be admitted, or the queue behind the largest burst would go uncounted.
             case TOKEN_BUCKET, LEAKY_BUCKET ->
-                scale(Durations.toMicros(Limit.LONGEST_REFILL), tokens, period, MAX_USED);
+                Math.max(
+                        scale(Durations.toMicros(Limit.LONGEST_REFILL), tokens, period, MAX_USED),
+                        limit.capacity() + queueLength(maxWait, tokens, period));
             case SLIDING_LOG -> 2 * MAX_LOG_TOKENS;
             case FIXED_WINDOW, SLIDING_WINDOW -> MAX_USED;
         };
@@ -81,9 +84,7 @@ public record Rule(
 
     /** When the window that holds this moment ends. */
     public long windowEnd(long epochMicros) {
-        return calendar == null
-                ? windowStart(epochMicros) + periodMicros
-                : calendar.around(epochMicros).end();
+        return calendar == null ? windowStart(epochMicros) + periodMicros : calendar.endOf(epochMicros);
     }
 
     private static String initials(Algorithm algorithm) {

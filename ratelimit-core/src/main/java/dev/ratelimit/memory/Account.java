@@ -73,7 +73,7 @@ final class Account implements Comparable<Account> {
             keep(usage);
         }
         if (adjustment.endsAttempt()) {
-            standing().endAttempt();
+            standing().endAttempt(now);
         }
     }
 

@@ -4,6 +4,9 @@ import dev.ratelimit.Rule;
 
 /** A token bucket read as a queue: what is used is still ahead in line, and a request's turn is when that has left. */
 final class LeakyBucket extends TokenBucket {
+    /** Odd and large, so that one filling's marks are not those of a filling a few microseconds later. */
+    private static final long MARK_STEP = 0x9E3779B1L;
+
     LeakyBucket(Rule rule, long now) {
         super(rule, now);
     }
@@ -16,7 +19,7 @@ final class LeakyBucket extends TokenBucket {
     /** Each turn has its own mark, so only the last can be refunded. An earlier one would give two requests one turn. */
     @Override
     long charge(long tokens) {
-        mark = (super.charge(tokens) + 1) % MARKS;
+        mark = (super.charge(tokens) + MARK_STEP) % MARKS;
         return mark;
     }
 

@@ -22,6 +22,7 @@ final class Standing {
 
     void ban(long banMicros, long waitMicros, long now) {
         if (now >= sparedUntil && !hasAttempts(now)) {
+            attempts = 0;
             bannedUntil = now + banMicros;
             sparedUntil = now + Math.max(banMicros, waitMicros);
         }
@@ -32,8 +33,8 @@ final class Standing {
         attemptsUntil = now + Claim.ATTEMPT_MICROS;
     }
 
-    void endAttempt() {
-        attempts = Math.max(0, attempts - 1);
+    void endAttempt(long now) {
+        attempts = hasAttempts(now) ? attempts - 1 : 0;
     }
 
     long expiry() {

@@ -52,7 +52,8 @@ class TokenBucket extends Usage {
 
     @Override
     final boolean supersedes(Usage before) {
-        return rule.tokens() != before.rule.tokens() || rule.capacity() != before.rule.capacity();
+        return (rule.tokens() != before.rule.tokens() || rule.capacity() != before.rule.capacity())
+                && used + setAside > 0;
     }
 
     private void fitToCapacity(long fullAtOldRate) {

@@ -1,5 +1,6 @@
 -- The twin of LeakyBucket.java.
 builders['leaky-bucket'] = function()
+  local MARK_STEP = 0x9E3779B1
   local bucket = builders['token-bucket']()
   local chargeBucket, untilRefilled = bucket.charge, bucket.untilRefilled
 
@@ -8,7 +9,7 @@ builders['leaky-bucket'] = function()
   end
 
   function bucket.charge(state, rule, tokens)
-    state.mark = (chargeBucket(state, rule, tokens) + 1) % 2 ^ 32
+    state.mark = (chargeBucket(state, rule, tokens) + MARK_STEP) % 2 ^ 32
     return state.mark
   end
 

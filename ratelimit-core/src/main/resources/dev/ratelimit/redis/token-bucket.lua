@@ -56,7 +56,7 @@ builders['token-bucket'] = function()
     else
       state.setAside, state.setAsideUntil = nil, nil
     end
-    return true
+    return total > 0
   end
 
   local untilRefilled = bucket.untilRefilled
