@@ -1,0 +1,83 @@
+package dev.ratelimit.contract;
+
+import static dev.ratelimit.Algorithm.SLIDING_LOG;
+import static dev.ratelimit.Algorithm.TOKEN_BUCKET;
+import static dev.ratelimit.contract.Timeline.time;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.ratelimit.Algorithm;
+import dev.ratelimit.Policy;
+import org.junit.jupiter.api.Test;
+
+/** Bans. */
+interface BanContract extends Contract {
+    @EveryAlgorithm
+    default void askingPastTheLimitBansAndAskingAgainDoesNotLengthenIt(Algorithm algorithm) {
+        Timeline t = timeline(api(algorithm, "1/min").ban(time("1h")));
+        t.ask(1).admitted().banned(false);
+        t.ask(1).refusedFor("1h").banned(true).wholeIn("1h");
+        t.after("10s").ask(1).refusedFor("1h -10s");
+        t.after("30min -10s").ask(1).refusedFor("30min").left(0);
+        t.as("bob").ask(1).admitted();
+        t.after("30min -1us").ask(1).refusedFor("1us");
+        t.after("1us").ask(1).admitted().banned(false);
+        t.ask(1).refusedFor("1h");
+    }
+
+    @Test
+    default void aCallerWhoKeepsWithinTheLimitIsNeverBanned() {
+        Timeline t = timeline(api(TOKEN_BUCKET, "2/min").ban(time("1h")));
+        t.ask(2).admitted();
+        t.peek().refusedFor("30s").banned(false);
+        t.ask(3).neverFits();
+        t.after("30s").ask(1).admitted();
+    }
+
+    @Test
+    default void aBanShorterThanTheWaitDoesNotStartAgainBeforeThatWaitIsOver() {
+        Timeline t = timeline(api(SLIDING_LOG, "1/h").ban(time("10min")));
+        t.ask(1).admitted();
+        t.ask(1).refusedFor("1h").banned(true);
+        t.after("59min").ask(1).refusedFor("1min").banned(false);
+        t.after("1min").ask(1).admitted();
+    }
+
+    @Test
+    default void aBanRefusesFreeRequestsAndOtherPlansAndChargesNothing() {
+        Timeline t = timeline(
+                api(TOKEN_BUCKET, "1/min").plan("pro", "100/h").ban(time("1h")),
+                Policy.named("other").limit("5/day"));
+        t.on("api").admitsExactly(1);
+        t.ask(0).refusedFor("1h");
+        t.onPlan("pro").ask(1).refusedFor("1h");
+        t.on("other").hasLeft(5);
+    }
+
+    @Test
+    default void aRefusalByAnotherPolicyDoesNotBan() {
+        Timeline t = timeline(
+                api(TOKEN_BUCKET, "5/min").ban(time("1h")),
+                Policy.named("strict").limit("1/s"));
+        t.ask(1).admitted();
+        t.ask(1).refusedFor("1s");
+        t.after("1s").ask(1).admitted();
+    }
+
+    @Test
+    default void aThrottledCallerIsBannedOnlyPastTheQueue() {
+        Timeline t = timeline(api(TOKEN_BUCKET, "1/s").maxWait(time("1s")).ban(time("1h")));
+        t.ask(1).admitted();
+        t.ask(1).refusedFor("1s").banned(false);
+        t.reserve(1).heldFor("1s");
+        t.reserve(1).refusedFor("1h").banned(true);
+    }
+
+    @Test
+    default void aResetLiftsABan() {
+        Timeline t = timeline(api(TOKEN_BUCKET, "2/min").ban(time("1h"))).admitsExactly(2);
+        assertThat(t.limiter().reset("api", "alice")).isTrue();
+        t.admitsExactly(2);
+        assertThat(t.limiter().resetAll("api")).isTrue();
+        t.admitsExactly(2);
+    }
+}
