@@ -1,62 +1,134 @@
 package dev.ratelimit.redis;
 
+import dev.ratelimit.StoreUnavailableException;
 import io.lettuce.core.ClientOptions;
 import io.lettuce.core.RedisClient;
 import io.lettuce.core.RedisURI;
-import io.lettuce.core.ScriptOutputType;
-import io.lettuce.core.SocketOptions;
 import io.lettuce.core.TimeoutOptions;
-import io.lettuce.core.api.StatefulRedisConnection;
-import io.lettuce.core.codec.ByteArrayCodec;
+import io.lettuce.core.resource.ClientResources;
 import java.time.Duration;
-import java.util.concurrent.CompletionStage;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import java.util.function.Function;
 
-/** Connects through a Lettuce client of its own. */
+/** Connects through a Lettuce client of its own, to a single server, Sentinel, a cluster, or a list of servers. */
 public final class LettuceConnector implements ScriptConnector {
-    private static final Duration CONNECT_TIMEOUT = Duration.ofSeconds(2);
+    /** Short, so that an attempt on a silent server does not delay the next by much. */
+    private static final Duration ATTEMPT = Duration.ofMillis(1500);
 
+    /** The first attempt also loads Netty and the TLS stack. */
+    private static final Duration FIRST_ATTEMPT = Duration.ofSeconds(5);
+
+    private final ClientResources resources;
     private final RedisClient client;
+    private final Topology topology;
+    private volatile Duration patience = FIRST_ATTEMPT;
 
-    private LettuceConnector(RedisClient client) {
-        this.client = client;
+    private LettuceConnector(Builder builder, Function<Poll, Topology> topology) {
+        resources = builder.resources.build();
+        client = RedisClient.create(resources);
+        client.setOptions(builder.options
+                .mutate()
+                // After a reconnect Lettuce would send unanswered commands again, and so charge twice.
+                .autoReconnect(false)
+                .disconnectedBehavior(ClientOptions.DisconnectedBehavior.REJECT_COMMANDS)
+                .requestQueueSize(ClientOptions.DEFAULT_REQUEST_QUEUE_SIZE)
+                .timeoutOptions(TimeoutOptions.create())
+                .socketOptions(builder.options
+                        .getSocketOptions()
+                        .mutate()
+                        .connectTimeout(FIRST_ATTEMPT)
+                        .build())
+                .build());
+        this.topology = topology.apply(new Poll(new Sockets(client, () -> patience), resources.eventExecutorGroup()));
     }
 
+    /** For one server, a proxy in front of a cluster, or the primary that the URI's sentinels name. */
     public static LettuceConnector create(RedisURI uri) {
-        RedisClient client = RedisClient.create(
-                RedisURI.builder(uri).withTimeout(CONNECT_TIMEOUT).build());
-        // After a reconnect Lettuce would send unanswered commands again, and so charge twice.
-        client.setOptions(ClientOptions.builder()
-                .autoReconnect(false)
-                .socketOptions(
-                        SocketOptions.builder().connectTimeout(CONNECT_TIMEOUT).build())
-                .timeoutOptions(TimeoutOptions.create())
-                .build());
-        return new LettuceConnector(client);
+        return builder().to(uri);
+    }
+
+    /** Starts a connector to another topology, or with options such as those for TLS. */
+    public static Builder builder() {
+        return new Builder();
     }
 
     @Override
     public ScriptConnection connect(byte[] key) {
-        StatefulRedisConnection<byte[], byte[]> connection = client.connect(ByteArrayCodec.INSTANCE);
-        return new ScriptConnection() {
-            @Override
-            public CompletionStage<byte[]> evalSha(String sha1, byte[][] keys, byte[] argument) {
-                return connection.async().evalsha(sha1, ScriptOutputType.VALUE, keys, argument);
-            }
-
-            @Override
-            public CompletionStage<byte[]> eval(byte[] script, byte[][] keys, byte[] argument) {
-                return connection.async().eval(script, ScriptOutputType.VALUE, keys, argument);
-            }
-
-            @Override
-            public void close() {
-                connection.close();
-            }
-        };
+        Duration within = patience;
+        LettuceConnection connection = new LettuceConnection(new Sockets(client, () -> patience), topology, key);
+        try {
+            connection
+                    .open()
+                    .orTimeout(within.toMillis(), TimeUnit.MILLISECONDS)
+                    .join();
+            connection.watch(resources.eventExecutorGroup());
+            return connection;
+        } catch (RuntimeException e) {
+            connection.close();
+            throw e.getCause() instanceof TimeoutException
+                    ? new StoreUnavailableException("no connection within " + within.toMillis() + " ms", null)
+                    : e;
+        } finally {
+            patience = ATTEMPT;
+        }
     }
 
     @Override
     public void close() {
-        client.shutdown(Duration.ZERO, CONNECT_TIMEOUT);
+        client.shutdown(Duration.ZERO, FIRST_ATTEMPT);
+        resources.shutdown(0, FIRST_ATTEMPT.toMillis(), TimeUnit.MILLISECONDS).awaitUninterruptibly();
+    }
+
+    /** Collects a connector's settings, and ends with where Redis is. */
+    public static final class Builder {
+        private final ClientResources.Builder resources = ClientResources.builder();
+        private ClientOptions options = ClientOptions.create();
+
+        private Builder() {}
+
+        /** Takes TLS, socket and protocol options from these. Reconnecting and timeouts are the store's own. */
+        public Builder options(ClientOptions options) {
+            this.options = options;
+            return this;
+        }
+
+        /**
+         * Resolves addresses and sets up channels as these resources do. Their threads and tracing are not shared, so
+         * that neither a blocked event loop nor their shutdown affects the store.
+         */
+        public Builder networkOf(ClientResources model) {
+            resources
+                    .addressResolverGroup(model.addressResolverGroup())
+                    .socketAddressResolver(model.socketAddressResolver())
+                    .nettyCustomizer(model.nettyCustomizer());
+            return this;
+        }
+
+        /** As {@link LettuceConnector#create}. */
+        public LettuceConnector to(RedisURI uri) {
+            return new LettuceConnector(
+                    this, poll -> uri.getSentinels().isEmpty() ? Topology.single(uri) : new Sentinels(uri, poll));
+        }
+
+        /** For Redis Cluster. Nodes that it finds later are reached with the first seed's credentials and TLS. */
+        public LettuceConnector toCluster(List<RedisURI> seeds) {
+            List<RedisURI> nodes = atLeastOne(seeds);
+            return new LettuceConnector(this, poll -> new Cluster(nodes, poll));
+        }
+
+        /** For a fixed list of servers, of which one at a time is the primary. */
+        public LettuceConnector toPrimaryAmong(List<RedisURI> servers) {
+            List<RedisURI> nodes = atLeastOne(servers);
+            return new LettuceConnector(this, poll -> Topology.primaryAmong(nodes, poll));
+        }
+
+        private static List<RedisURI> atLeastOne(List<RedisURI> nodes) {
+            if (nodes.isEmpty()) {
+                throw new IllegalArgumentException("At least one Redis node is needed");
+            }
+            return List.copyOf(nodes);
+        }
     }
 }

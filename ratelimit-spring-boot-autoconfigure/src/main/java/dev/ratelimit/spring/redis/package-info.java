@@ -1,0 +1,5 @@
+/** Leads from Spring Data Redis's connection factory to the Redis store. */
+@NullMarked
+package dev.ratelimit.spring.redis;
+
+import org.jspecify.annotations.NullMarked;
