@@ -1,0 +1,13 @@
+package dev.ratelimit.spring;
+
+import jakarta.servlet.http.HttpServletRequest;
+
+/**
+ * Prices a request, for {@link RateLimited#costResolver}. It is asked once, with the first policy that counts cost,
+ * which may be before authentication. It may read headers and parameters, but must leave the body to the handler.
+ */
+@FunctionalInterface
+public interface CostResolver {
+    /** The tokens to take. Zero is free. A negative cost counts as 1, so that no input earns tokens. */
+    long resolve(HttpServletRequest request);
+}

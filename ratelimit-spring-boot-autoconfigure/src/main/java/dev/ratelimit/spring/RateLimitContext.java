@@ -1,0 +1,36 @@
+package dev.ratelimit.spring;
+
+import dev.ratelimit.Decision;
+import jakarta.servlet.ServletRequest;
+
+/**
+ * One request's dealings with the limiter. A handler gets it as a parameter. Any thread may use it, and {@code settle}
+ * also works after the response has ended.
+ */
+public interface RateLimitContext {
+    /** The request attribute that holds the {@link Decision}, once the request has met a policy. */
+    String DECISION_ATTRIBUTE = "dev.ratelimit.Decision";
+
+    /** The request attribute that holds the context. */
+    String ATTRIBUTE = "dev.ratelimit.spring.RateLimitContext";
+
+    /** The request's context, for code that is no handler. Where limiting is off, it is one that does nothing. */
+    static RateLimitContext of(ServletRequest request) {
+        return request.getAttribute(ATTRIBUTE) instanceof RateLimitContext context ? context : InertContext.INSTANCE;
+    }
+
+    /** The decision on all policies that the request has met. */
+    Decision decision();
+
+    /** Counts the request as a failure whatever its status. Call it before the response ends. */
+    void failed();
+
+    /**
+     * Replaces the cost that was charged with the real one, on every policy that counts cost. The difference is
+     * refunded, or owed and so delays later requests.
+     */
+    void settle(long cost);
+
+    /** As {@link #settle(long)}, on one policy. */
+    void settle(String policy, long cost);
+}

@@ -1,0 +1,153 @@
+package dev.ratelimit.spring.autoconfigure;
+
+import static dev.ratelimit.spring.web.InvalidSettingException.reading;
+
+import dev.ratelimit.Durations;
+import dev.ratelimit.InvalidPolicyException;
+import dev.ratelimit.Names;
+import dev.ratelimit.Policy;
+import dev.ratelimit.spring.autoconfigure.RateLimitProperties.PolicyProperties;
+import dev.ratelimit.spring.web.AddressRanges;
+import dev.ratelimit.spring.web.Addresses;
+import dev.ratelimit.spring.web.InvalidSettingException;
+import dev.ratelimit.spring.web.Key;
+import dev.ratelimit.spring.web.WebSettings.Proxies;
+import dev.ratelimit.spring.web.WebSettings.Scope;
+import java.time.DateTimeException;
+import java.time.ZoneId;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+import org.springframework.core.env.Environment;
+
+/** The one place where properties become policies. It needs no servlet API. */
+final class PolicyCompiler {
+    private final RateLimitProperties properties;
+    private final Proxies proxies;
+    private final Addresses addresses;
+    private final List<Scope> scopes = new ArrayList<>();
+
+    PolicyCompiler(RateLimitProperties properties, Environment environment) {
+        this.properties = properties;
+        ProxySettings proxySettings = new ProxySettings(properties, environment);
+        proxies = proxySettings.proxies();
+        addresses = new Addresses(
+                (int) inRange("ipv6-prefix", properties.ipv6Prefix(), 1, 128),
+                proxySettings.trusted(),
+                reading(
+                        "ratelimit.exempt.ips",
+                        () -> AddressRanges.parse(properties.exempt().ips())));
+        oneSpellingEach(properties.policies()).forEach((name, policy) -> scopes.add(compile(name, policy)));
+    }
+
+    List<Scope> scopes() {
+        return List.copyOf(scopes);
+    }
+
+    Addresses addresses() {
+        return addresses;
+    }
+
+    Proxies proxies() {
+        return proxies;
+    }
+
+    static long inRange(String setting, long value, long least, long most) {
+        if (value < least || value > most) {
+            throw new InvalidSettingException(
+                    "ratelimit." + setting, "'" + value + "' is out of range; write " + least + " to " + most);
+        }
+        return value;
+    }
+
+    private Scope compile(String name, PolicyProperties given) {
+        String prefix = "ratelimit.policies." + name + ".";
+        Key key = key(prefix + "key", given);
+        Policy.Builder policy = key.applyTo(Policy.named(name), addresses)
+                .algorithm(given.algorithm())
+                .count(given.count())
+                .mode(Objects.requireNonNullElse(given.mode(), properties.mode()))
+                .onOutage(given.onOutage());
+        ifGiven(given.maxWait(), prefix + "max-wait", text -> policy.maxWait(Durations.parse(text)));
+        ifGiven(given.ban(), prefix + "ban", text -> policy.ban(Durations.parse(text)));
+        ifGiven(given.zone(), prefix + "zone", text -> policy.zone(zone(text)));
+        try {
+            policy.limit(rejoined(given.limit()));
+            oneSpellingEach(given.plans()).forEach((plan, limits) -> {
+                requireReachable(plan, key, prefix);
+                policy.plan(plan, rejoined(limits));
+            });
+            return new Scope(policy.build(), key, given.paths(), given.exclude());
+        } catch (InvalidPolicyException e) {
+            String value = switch (e.setting()) {
+                case "max-wait" -> given.maxWait();
+                case "ban" -> given.ban();
+                case "zone" -> given.zone();
+                default -> null;
+            };
+            throw new InvalidSettingException(
+                    prefix + e.setting(), (value == null ? "" : Names.quote(value) + " cannot apply: ") + e.problem());
+        }
+    }
+
+    private static Key key(String property, PolicyProperties given) {
+        String text = given.key();
+        if (text != null && !text.isBlank()) {
+            return reading(property, () -> Key.parse(text));
+        }
+        if (!given.paths().isEmpty()) {
+            throw new InvalidSettingException(
+                    property, "it is missing, and a policy with paths needs it; write api-key, user, ip or global");
+        }
+        return Key.USER;
+    }
+
+    private static void requireReachable(String plan, Key key, String prefix) {
+        if (!key.canBeOn(plan)) {
+            throw new InvalidSettingException(
+                    prefix + "plans." + plan,
+                    "no caller could be on the plan " + Names.quote(plan) + " with the key " + key
+                            + "; use key: user for plans by role, or key: bean:<name> with a CallerResolver that names the plan");
+        }
+    }
+
+    /** Spring splits a value at its commas, and the parser must see {@code 1,000/h} whole to name the fault. */
+    private static String[] rejoined(List<String> limits) {
+        return limits.isEmpty() ? new String[0] : new String[] {String.join(",", limits)};
+    }
+
+    /**
+     * {@code PERKEY} in a variable and {@code per-key} in a file bind to two entries with the same content. The later
+     * is the file's, which has the readable spelling and the intended order.
+     */
+    private static <T> Map<String, T> oneSpellingEach(Map<String, T> bound) {
+        Map<String, T> kept = new LinkedHashMap<>();
+        bound.forEach((name, value) -> {
+            kept.keySet().removeIf(other -> Names.canonical(other).equals(Names.canonical(name)));
+            kept.put(name, value);
+        });
+        return kept;
+    }
+
+    private static void ifGiven(@Nullable String text, String property, Function<String, Policy.Builder> setter) {
+        if (text != null && !text.isBlank()) {
+            reading(property, () -> setter.apply(text.strip()));
+        }
+    }
+
+    private static ZoneId zone(String text) {
+        try {
+            return ZoneId.of(ZoneId.getAvailableZoneIds().stream()
+                    .filter(text::equalsIgnoreCase)
+                    .findAny()
+                    .orElse(text));
+        } catch (DateTimeException e) {
+            throw new IllegalArgumentException(
+                    Names.quote(text) + " is not a time zone; write one such as Europe/Paris or UTC", e);
+        }
+    }
+}

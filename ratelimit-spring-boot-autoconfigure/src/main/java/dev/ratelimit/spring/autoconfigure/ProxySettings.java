@@ -1,0 +1,79 @@
+package dev.ratelimit.spring.autoconfigure;
+
+import static dev.ratelimit.spring.web.InvalidSettingException.reading;
+
+import dev.ratelimit.Names;
+import dev.ratelimit.spring.web.AddressRanges;
+import dev.ratelimit.spring.web.Key;
+import dev.ratelimit.spring.web.WebSettings.Proxies;
+import java.util.Arrays;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import org.springframework.boot.cloud.CloudPlatform;
+import org.springframework.boot.context.properties.bind.Binder;
+import org.springframework.core.env.Environment;
+
+/** Works out which proxies to trust, from the limiter's properties or else from Spring Boot's. */
+final class ProxySettings {
+    private final Binder binder;
+    private final AddressRanges trusted;
+    private final Proxies proxies;
+
+    ProxySettings(RateLimitProperties properties, Environment environment) {
+        binder = Binder.get(environment);
+        CloudPlatform platform = CloudPlatform.getActive(environment);
+        // Spring Boot 4.2 renamed the property, and "native" with it.
+        String strategy = read("server.request.header.forwarded.strategy")
+                .or(() -> read("server.forward-headers-strategy"))
+                .orElse(platform != null && platform.isUsingForwardHeaders() ? "native" : "none");
+        boolean byServer = strategy.equals("native")
+                || strategy.equals("webserver")
+                || anyTomcat("remote-ip-header", "protocol-header");
+        boolean byBoot = byServer || strategy.equals("framework");
+        boolean stated = !properties.trustedProxies().isEmpty();
+        String header = properties.clientIpHeader();
+        boolean headerStated = header != null && !header.isBlank();
+        // An application that has told Tomcat which proxies to trust, and not the limiter, gets Tomcat's answer.
+        boolean leftToTomcat = byServer
+                && !stated
+                && !headerStated
+                && anyTomcat("remote-ip-header", "internal-proxies", "trusted-proxies");
+        if (stated) {
+            trusted = reading("ratelimit.trusted-proxies", () -> AddressRanges.parse(properties.trustedProxies()));
+        } else {
+            trusted = byBoot && !leftToTomcat ? AddressRanges.PRIVATE : AddressRanges.NONE;
+        }
+        proxies = new Proxies(header(header), stated || byBoot, byServer && !leftToTomcat);
+    }
+
+    AddressRanges trusted() {
+        return trusted;
+    }
+
+    Proxies proxies() {
+        return proxies;
+    }
+
+    /** A proxy that writes one header passes the other on as the client sent it, so the default follows Boot's choice. */
+    private String header(@Nullable String stated) {
+        if (stated != null && !stated.isBlank()) {
+            return reading("ratelimit.client-ip-header", () -> Key.headerName(stated));
+        }
+        boolean rfc7239 = read("server.request.header.forwarded.naming")
+                .filter("rfc7239"::equals)
+                .isPresent();
+        return rfc7239 ? "Forwarded" : "X-Forwarded-For";
+    }
+
+    private boolean anyTomcat(String... settings) {
+        return Arrays.stream(settings)
+                .anyMatch(setting -> read("server.tomcat.remoteip." + setting).isPresent());
+    }
+
+    private Optional<String> read(String property) {
+        return Optional.of(
+                        binder.bind(property, String.class).orElseGet(() -> "").strip())
+                .filter(value -> !value.isEmpty())
+                .map(Names::canonical);
+    }
+}

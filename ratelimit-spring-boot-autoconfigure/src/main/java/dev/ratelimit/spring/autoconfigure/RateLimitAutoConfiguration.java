@@ -1,0 +1,98 @@
+package dev.ratelimit.spring.autoconfigure;
+
+import dev.ratelimit.DecisionListener;
+import dev.ratelimit.RateLimiter;
+import dev.ratelimit.Store;
+import dev.ratelimit.memory.MemoryStore;
+import java.time.Clock;
+import java.util.Objects;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
+import org.springframework.beans.factory.ListableBeanFactory;
+import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.beans.factory.SmartInitializingSingleton;
+import org.springframework.beans.factory.config.BeanFactoryPostProcessor;
+import org.springframework.boot.autoconfigure.AutoConfiguration;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
+import org.springframework.boot.context.properties.EnableConfigurationProperties;
+import org.springframework.context.ApplicationContext;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Conditional;
+import org.springframework.core.env.ConfigurableEnvironment;
+import org.springframework.core.env.Environment;
+
+/** The store and the {@link RateLimiter}, in any kind of application. An application's own bean replaces either. */
+@AutoConfiguration
+@EnableConfigurationProperties(RateLimitProperties.class)
+public final class RateLimitAutoConfiguration {
+    private static final Log LOG = LogFactory.getLog(RateLimitAutoConfiguration.class);
+
+    /** Runs before anything is bound, so that a misplaced property gets this message and not a converter's. */
+    @Bean
+    @Conditional(OnEnabled.class)
+    static BeanFactoryPostProcessor rateLimitPropertyNamesCheck(ConfigurableEnvironment environment) {
+        return beans -> PropertyNames.check(environment);
+    }
+
+    @Bean
+    @Conditional(OnEnabled.class)
+    SmartInitializingSingleton rateLimitAnnotationsCheck(ListableBeanFactory beans) {
+        return () -> StrayAnnotations.check(beans);
+    }
+
+    @Bean
+    @Conditional(OnEnabled.class)
+    PolicyCompiler rateLimitPolicies(RateLimitProperties properties, Environment environment) {
+        return new PolicyCompiler(properties, environment);
+    }
+
+    @Bean
+    @ConditionalOnMissingBean({Store.class, RateLimiter.class})
+    Store rateLimitStore(RateLimitProperties properties, ApplicationContext context) {
+        if (!properties.enabled()) {
+            return MemoryStore.create();
+        }
+        long maxCallers =
+                PolicyCompiler.inRange("memory.max-callers", properties.memory().maxCallers(), 1, Integer.MAX_VALUE);
+        return properties.store() == RateLimitProperties.StoreType.MEMORY
+                ? MemoryStore.create(clock(properties, context), maxCallers)
+                : RedisStores.create(properties, maxCallers, context);
+    }
+
+    @Bean
+    @ConditionalOnMissingBean
+    RateLimiter rateLimiter(
+            Store store,
+            RateLimitProperties properties,
+            ObjectProvider<PolicyCompiler> policies,
+            ObjectProvider<DecisionListener> listeners,
+            ApplicationContext context) {
+        if (!properties.enabled()) {
+            LOG.info("Rate limiting is off, since ratelimit.enabled is false");
+        }
+        RateLimiter.Builder limiter = RateLimiter.builder(store)
+                .enabled(properties.enabled())
+                .keySecret(Objects.requireNonNullElse(properties.keySecret(), ""))
+                .clock(clock(properties, context));
+        policies.ifAvailable(compiled -> compiled.scopes().forEach(scope -> limiter.policy(scope.policy())));
+        listeners.orderedStream().reduce(RateLimitAutoConfiguration::both).ifPresent(limiter::listener);
+        return limiter.build();
+    }
+
+    /** Only the memory store follows the application's clock. Time on Redis is shared with other instances. */
+    static Clock clock(RateLimitProperties properties, ApplicationContext context) {
+        return properties.store() == RateLimitProperties.StoreType.MEMORY
+                ? context.getBeanProvider(Clock.class).getIfUnique(Clock::systemUTC)
+                : Clock.systemUTC();
+    }
+
+    private static DecisionListener both(DecisionListener first, DecisionListener second) {
+        return (policy, caller, outcome) -> {
+            try {
+                first.decided(policy, caller, outcome);
+            } finally {
+                second.decided(policy, caller, outcome);
+            }
+        };
+    }
+}

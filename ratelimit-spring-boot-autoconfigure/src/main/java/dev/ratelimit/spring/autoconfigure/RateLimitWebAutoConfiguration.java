@@ -1,0 +1,62 @@
+package dev.ratelimit.spring.autoconfigure;
+
+import dev.ratelimit.spring.web.GateConfiguration;
+import dev.ratelimit.spring.web.InvalidSettingException;
+import dev.ratelimit.spring.web.WebSettings;
+import org.springframework.beans.factory.SmartInitializingSingleton;
+import org.springframework.beans.factory.config.BeanFactoryPostProcessor;
+import org.springframework.boot.autoconfigure.AutoConfiguration;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingClass;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
+import org.springframework.context.ApplicationContext;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Conditional;
+import org.springframework.context.annotation.Configuration;
+import org.springframework.context.annotation.Import;
+
+/** The gate in a Spring MVC application. In other web applications, where it cannot stand, it stops start-up. */
+@AutoConfiguration(after = RateLimitAutoConfiguration.class)
+@Conditional(OnEnabled.class)
+public final class RateLimitWebAutoConfiguration {
+    private static final String MVC = "org.springframework.web.servlet.DispatcherServlet";
+
+    @Bean
+    @ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.REACTIVE)
+    static BeanFactoryPostProcessor rateLimitReactiveCheck() {
+        return beans -> {
+            throw new InvalidSettingException(
+                    "spring.main.web-application-type",
+                    "the application is reactive, and only servlet requests can be limited; use Spring MVC, or replace"
+                            + " the starter with ratelimit-core and call RateLimiter.tryAcquireAsync from a WebFilter");
+        };
+    }
+
+    @Bean
+    @ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.SERVLET)
+    @ConditionalOnMissingClass(MVC)
+    SmartInitializingSingleton rateLimitMvcCheck(PolicyCompiler policies) {
+        return () -> {
+            for (WebSettings.Scope scope : policies.scopes()) {
+                if (!scope.paths().isEmpty()) {
+                    throw new InvalidSettingException(
+                            "ratelimit.policies." + scope.policy().name() + ".paths",
+                            scope.paths() + " cannot be matched without Spring MVC; add spring-webmvc");
+                }
+            }
+        };
+    }
+
+    @Configuration(proxyBeanMethods = false)
+    @ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.SERVLET)
+    @ConditionalOnClass(name = MVC)
+    @Import(GateConfiguration.class)
+    static class Mvc {
+        @Bean
+        WebSettings rateLimitWebSettings(
+                RateLimitProperties properties, PolicyCompiler policies, ApplicationContext context) {
+            return new WebSettingsCompiler(properties, context.getEnvironment())
+                    .compile(policies, RateLimitAutoConfiguration.clock(properties, context));
+        }
+    }
+}

@@ -1,0 +1,67 @@
+package dev.ratelimit.spring.autoconfigure;
+
+import static dev.ratelimit.spring.web.InvalidSettingException.reading;
+
+import dev.ratelimit.Durations;
+import dev.ratelimit.redis.CallListener;
+import dev.ratelimit.redis.RedisStore;
+import dev.ratelimit.redis.ScriptConnector;
+import dev.ratelimit.spring.redis.SpringRedisConnectors;
+import dev.ratelimit.spring.web.InvalidSettingException;
+import java.time.Clock;
+import java.time.Duration;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+import org.springframework.context.ApplicationContext;
+import org.springframework.data.redis.connection.RedisConnectionFactory;
+import org.springframework.util.ClassUtils;
+import org.springframework.util.StringUtils;
+
+/** Builds the Redis store on the application's {@link ScriptConnector}, or else on its connection factory. */
+final class RedisStores {
+    private static final String FACTORY = "org.springframework.data.redis.connection.RedisConnectionFactory";
+
+    private RedisStores() {}
+
+    static RedisStore create(RateLimitProperties properties, long maxLocalCallers, ApplicationContext context) {
+        RateLimitProperties.Redis redis = properties.redis();
+        Duration timeout = reading("ratelimit.redis.timeout", () -> Durations.parse(redis.timeout()));
+        String namespace = StringUtils.hasText(properties.namespace())
+                ? properties.namespace()
+                : context.getEnvironment().getProperty("spring.application.name", "application");
+        RedisStore.Builder store = RedisStore.builder(
+                        context.getBeanProvider(ScriptConnector.class).getIfAvailable(() -> connector(context)))
+                .maxLocalCallers(maxLocalCallers);
+        reading(
+                "ratelimit.namespace",
+                () -> store.namespace(Objects.requireNonNull(namespace).strip()));
+        reading("ratelimit.redis.timeout", () -> store.timeout(timeout));
+        reading("ratelimit.redis.shards", () -> store.shards(redis.shards()));
+        if (redis.clock() == RateLimitProperties.ClockSource.CLIENT) {
+            store.clientClock(context.getBeanProvider(Clock.class).getIfUnique(Clock::systemUTC));
+        }
+        context.getBeanProvider(CallListener.class).ifAvailable(store::callListener);
+        return store.build();
+    }
+
+    private static ScriptConnector connector(ApplicationContext context) {
+        ScriptConnector connector =
+                ClassUtils.isPresent(FACTORY, context.getClassLoader()) ? SpringData.connector(context) : null;
+        if (connector == null) {
+            throw new InvalidSettingException(
+                    "ratelimit.store",
+                    "'redis' needs a RedisConnectionFactory bean, and there is none; add spring-boot-starter-data-redis"
+                            + " and set spring.data.redis.*, or set ratelimit.store=memory for a single instance");
+        }
+        return connector;
+    }
+
+    /** Apart, so that it is loaded only where Spring Data Redis is. */
+    private static final class SpringData {
+        static @Nullable ScriptConnector connector(ApplicationContext context) {
+            RedisConnectionFactory factory =
+                    context.getBeanProvider(RedisConnectionFactory.class).getIfAvailable();
+            return factory == null ? null : SpringRedisConnectors.from(factory);
+        }
+    }
+}

@@ -1,0 +1,70 @@
+package dev.ratelimit.spring.autoconfigure;
+
+import dev.ratelimit.spring.RateLimited;
+import dev.ratelimit.spring.web.InvalidSettingException;
+import java.lang.reflect.AnnotatedElement;
+import java.lang.reflect.Method;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Objects;
+import org.springframework.beans.factory.ListableBeanFactory;
+import org.springframework.core.annotation.MergedAnnotations;
+import org.springframework.util.ClassUtils;
+import org.springframework.util.ReflectionUtils;
+
+/** Stops start-up for a {@link RateLimited} that no request can reach, as on a service, where it would do nothing. */
+final class StrayAnnotations {
+    /** By name, since an application that is no web application may lack the class. */
+    private static final List<String> MAPPINGS = List.of(
+            "org.springframework.web.bind.annotation.RequestMapping",
+            "org.springframework.web.service.annotation.HttpExchange");
+
+    private static final String REMEDY =
+            "; move the annotation to a controller's handler method, or call RateLimiter.tryAcquire";
+
+    private StrayAnnotations() {}
+
+    static void check(ListableBeanFactory beans) {
+        Arrays.stream(beans.getBeanDefinitionNames())
+                .map(name -> beans.getType(name, false))
+                .filter(Objects::nonNull)
+                .map(ClassUtils::getUserClass)
+                .filter(type -> !type.getName().startsWith("org.springframework."))
+                .distinct()
+                .forEach(StrayAnnotations::check);
+    }
+
+    private static void check(Class<?> type) {
+        Method[] methods;
+        try {
+            methods = ReflectionUtils.getUniqueDeclaredMethods(type, ReflectionUtils.USER_DECLARED_METHODS);
+        } catch (IllegalStateException | LinkageError optionalDependencyMissing) {
+            // Spring MVC could not have read this class either, so it is a library's and no controller.
+            return;
+        }
+        for (Method method : methods) {
+            if (isLimited(method) && !isHandler(method)) {
+                throw new InvalidSettingException(
+                        "@RateLimited on " + type.getName() + "." + method.getName() + "()",
+                        "the method is no request handler, so nothing would be limited" + REMEDY);
+            }
+        }
+        if (isLimited(type) && Arrays.stream(methods).noneMatch(StrayAnnotations::isHandler)) {
+            throw new InvalidSettingException(
+                    "@RateLimited on " + type.getName(),
+                    "the class has no request handlers, so nothing would be limited" + REMEDY);
+        }
+    }
+
+    private static boolean isLimited(AnnotatedElement element) {
+        return annotationsOn(element).isPresent(RateLimited.class);
+    }
+
+    private static boolean isHandler(Method method) {
+        return MAPPINGS.stream().anyMatch(annotationsOn(method)::isPresent);
+    }
+
+    private static MergedAnnotations annotationsOn(AnnotatedElement element) {
+        return MergedAnnotations.from(element, MergedAnnotations.SearchStrategy.TYPE_HIERARCHY);
+    }
+}

@@ -1,0 +1,118 @@
+package dev.ratelimit.spring.autoconfigure;
+
+import static dev.ratelimit.spring.web.InvalidSettingException.reading;
+
+import dev.ratelimit.Names;
+import dev.ratelimit.spring.autoconfigure.RateLimitProperties.CostProperties;
+import dev.ratelimit.spring.web.InvalidSettingException;
+import dev.ratelimit.spring.web.Key;
+import dev.ratelimit.spring.web.WebSettings;
+import dev.ratelimit.spring.web.WebSettings.PathCost;
+import java.time.Clock;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.springframework.boot.context.properties.bind.Bindable;
+import org.springframework.boot.context.properties.bind.Binder;
+import org.springframework.core.env.Environment;
+import org.springframework.util.unit.DataSize;
+
+/** Gathers what the gate needs from the limiter's properties, the server's and Actuator's. */
+final class WebSettingsCompiler {
+    private static final int MAX_WAITING_ON_VIRTUAL_THREADS = 10_000;
+    private static final int SERVER_THREADS = 200;
+    private static final DataSize MAX_FORM = DataSize.ofMegabytes(2);
+    private static final DataSize LARGEST_MAX_FORM = DataSize.ofGigabytes(1);
+
+    private final RateLimitProperties properties;
+    private final Binder binder;
+
+    WebSettingsCompiler(RateLimitProperties properties, Environment environment) {
+        this.properties = properties;
+        this.binder = Binder.get(environment);
+    }
+
+    WebSettings compile(PolicyCompiler policies, Clock clock) {
+        if (!properties.exempt().ips().isEmpty()) {
+            policies.proxies().requireKnown("ratelimit.exempt.ips depends on it");
+        }
+        return new WebSettings(
+                policies.scopes(),
+                properties.mode(),
+                IntStream.range(0, properties.costs().size())
+                        .mapToObj(this::cost)
+                        .toList(),
+                reading("ratelimit.api-key-header", () -> Key.headerName(properties.apiKeyHeader())),
+                policies.addresses(),
+                policies.proxies(),
+                properties.exempt().paths(),
+                monitoringPaths(),
+                properties.exempt().users().stream().map(String::strip).collect(Collectors.toUnmodifiableSet()),
+                properties.headers(),
+                properties.body(),
+                properties.retryJitter(),
+                maxWaiting(),
+                maxFormBytes(),
+                clock);
+    }
+
+    private PathCost cost(int index) {
+        CostProperties given = properties.costs().get(index);
+        String prefix = "ratelimit.costs[" + index + "].";
+        if (given.paths().isEmpty()) {
+            throw new InvalidSettingException(prefix + "paths", "it is missing; give one such as GET /v1/search");
+        }
+        String text = Objects.requireNonNullElse(given.cost(), "");
+        String digits = text.strip().replace("_", "");
+        if (!digits.matches("\\d{1,13}")) {
+            throw new InvalidSettingException(
+                    prefix + "cost",
+                    Names.quote(text) + " is not a cost; write whole tokens, from 0 to 1_000_000_000_000");
+        }
+        return new PathCost(given.paths(), Long.parseLong(digits));
+    }
+
+    private List<String> monitoringPaths() {
+        List<String> paths = new ArrayList<>(List.of("/livez", "/readyz"));
+        String base = get("management.endpoints.web.base-path", String.class, "/actuator");
+        paths.add(base + "/" + get("management.endpoints.web.path-mapping.health", String.class, "health") + "/**");
+        paths.add(base + "/" + get("management.endpoints.web.path-mapping.prometheus", String.class, "prometheus"));
+        binder.bind("management.endpoint.health.group", Bindable.mapOf(String.class, String.class))
+                .orElseGet(Map::of)
+                .forEach((setting, value) -> {
+                    boolean isPath = Names.canonical(setting.substring(setting.indexOf('.') + 1))
+                            .equals("additionalpath");
+                    if (isPath && value.startsWith("server:")) {
+                        paths.add(value.substring("server:".length()));
+                    }
+                });
+        return paths.stream().map(path -> ("/" + path).replaceAll("/+", "/")).toList();
+    }
+
+    private int maxWaiting() {
+        Integer stated = properties.maxWaiting();
+        if (stated != null) {
+            return (int) PolicyCompiler.inRange("max-waiting", stated, 0, Integer.MAX_VALUE);
+        }
+        if (get("spring.threads.virtual.enabled", Boolean.class, false)
+                && Runtime.version().feature() >= 21) {
+            return MAX_WAITING_ON_VIRTUAL_THREADS;
+        }
+        int jettyThreads = get("server.jetty.threads.max", Integer.class, SERVER_THREADS);
+        return Math.max(1, get("server.tomcat.threads.max", Integer.class, jettyThreads) / 4);
+    }
+
+    /** The server's own cap, so that a form which it takes is never refused here. Below zero it has none. */
+    private int maxFormBytes() {
+        DataSize jettys = get("server.jetty.max-http-form-post-size", DataSize.class, MAX_FORM);
+        DataSize cap = get("server.tomcat.max-http-form-post-size", DataSize.class, jettys);
+        return (int) (cap.isNegative() || cap.compareTo(LARGEST_MAX_FORM) > 0 ? LARGEST_MAX_FORM : cap).toBytes();
+    }
+
+    private <T> T get(String property, Class<T> type, T fallback) {
+        return binder.bind(property, type).orElseGet(() -> fallback);
+    }
+}

@@ -1,0 +1,104 @@
+package dev.ratelimit.spring.web;
+
+import inet.ipaddr.AddressStringParameters.RangeParameters;
+import inet.ipaddr.IPAddress;
+import inet.ipaddr.IPAddressString;
+import inet.ipaddr.IPAddressStringParameters;
+import inet.ipaddr.ipv6.IPv6Address;
+import org.jspecify.annotations.Nullable;
+
+/** Turns every spelling of an IP address into one caller. It never looks up a name. */
+public final class Addresses {
+    /** Room for IPv6 with an IPv4 ending, brackets, a zone and a port. */
+    private static final int MAX_LENGTH = 100;
+
+    private static final int CACHE_SLOTS = 4096;
+    private static final IPAddressStringParameters ONE_ADDRESS = oneAddress();
+
+    /**
+     * What the settings make of one address.
+     *
+     * @param callerId an IPv4 address, or an IPv6 network such as {@code 2001:db8::/64}
+     */
+    record Address(String text, String callerId, boolean trusted, boolean exempt) {}
+
+    private final int ipv6Prefix;
+    private final AddressRanges trusted;
+    private final AddressRanges exempt;
+
+    /** The last address seen for each hash. Entries are immutable, so a race costs one more parse and no more. */
+    private final @Nullable Address[] recent = new Address[CACHE_SLOTS];
+
+    public Addresses(int ipv6Prefix, AddressRanges trusted, AddressRanges exempt) {
+        this.ipv6Prefix = ipv6Prefix;
+        this.trusted = trusted;
+        this.exempt = exempt;
+    }
+
+    /** Null if the text is no address. */
+    @Nullable
+    Address read(String text) {
+        int slot = text.hashCode() & (CACHE_SLOTS - 1);
+        Address known = recent[slot];
+        if (known != null && known.text.equals(text)) {
+            return known;
+        }
+        IPAddress parsed = parse(text);
+        if (parsed == null) {
+            return null;
+        }
+        IPAddress caller = parsed.isIPv4() || ipv6Prefix == 128 ? parsed : parsed.toPrefixBlock(ipv6Prefix);
+        Address address =
+                new Address(text, caller.toCanonicalString(), trusted.contains(parsed), exempt.contains(parsed));
+        recent[slot] = address;
+        return address;
+    }
+
+    /** The id of the caller at this address. Any other text, such as an id, comes back as it is. */
+    String callerId(String text) {
+        Address address = text.indexOf('/') < 0 ? read(text) : null;
+        return address == null ? text : address.callerId;
+    }
+
+    boolean anyExempt() {
+        return !exempt.isEmpty();
+    }
+
+    static @Nullable IPAddress parse(String text) {
+        if (text.length() > MAX_LENGTH) {
+            return null;
+        }
+        IPAddress address = new IPAddressString(host(text.strip()), ONE_ADDRESS).getAddress();
+        if (address == null || address.isIPv4()) {
+            return address;
+        }
+        IPv6Address ipv6 = address.toIPv6();
+        return ipv6.isIPv4Mapped() ? ipv6.getEmbeddedIPv4Address() : ipv6.removeZone();
+    }
+
+    /** Drops brackets and a port. One colon means a port, since IPv6 has at least two. */
+    private static String host(String text) {
+        int bracket = text.indexOf(']');
+        if (text.startsWith("[") && bracket > 0) {
+            return bracket == text.length() - 1 || text.charAt(bracket + 1) == ':' ? text.substring(1, bracket) : "";
+        }
+        int colon = text.indexOf(':');
+        return colon >= 0 && colon == text.lastIndexOf(':') ? text.substring(0, colon) : text;
+    }
+
+    private static IPAddressStringParameters oneAddress() {
+        IPAddressStringParameters.Builder only = new IPAddressStringParameters.Builder()
+                .allowEmpty(false)
+                .allowAll(false)
+                .allowSingleSegment(false)
+                .allowPrefix(false)
+                .allowPrefixOnly(false)
+                .allowMask(false)
+                .allowWildcardedSeparator(false)
+                .allow_inet_aton(false)
+                .setRangeOptions(RangeParameters.NO_RANGE);
+        only.getIPv4AddressParametersBuilder().allowBinary(false);
+        only.getIPv6AddressParametersBuilder().allowBinary(false).allowBase85(false);
+        return only.toParams();
+    }
+}

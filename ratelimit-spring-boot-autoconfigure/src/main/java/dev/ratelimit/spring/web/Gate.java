@@ -1,0 +1,286 @@
+package dev.ratelimit.spring.web;
+
+import dev.ratelimit.Caller;
+import dev.ratelimit.Decision;
+import dev.ratelimit.Mode;
+import dev.ratelimit.RateLimitExceededException;
+import dev.ratelimit.RateLimiter;
+import dev.ratelimit.spring.RateLimitContext;
+import dev.ratelimit.spring.RejectionWriter;
+import io.micrometer.common.KeyValue;
+import jakarta.servlet.http.HttpServletRequest;
+import jakarta.servlet.http.HttpServletResponse;
+import java.io.IOException;
+import java.io.InterruptedIOException;
+import java.security.Principal;
+import java.time.Duration;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Supplier;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
+import org.jspecify.annotations.Nullable;
+import org.springframework.context.ApplicationContext;
+import org.springframework.core.NestedExceptionUtils;
+import org.springframework.http.HttpHeaders;
+import org.springframework.http.HttpStatusCode;
+import org.springframework.util.function.SingletonSupplier;
+import org.springframework.web.cors.CorsUtils;
+import org.springframework.web.filter.ServerHttpObservationFilter;
+import org.springframework.web.util.pattern.PathPattern;
+
+/**
+ * Admits, holds or refuses a request. It is asked at three stages, and each time decides in one step the policies whose
+ * callers have become known: see {@link EntryFilter}, {@link AuthenticatedFilter} and {@link GateInterceptor}.
+ */
+final class Gate {
+    private static final Log LOG = LogFactory.getLog(Gate.class);
+
+    /** Each policy's max-wait is what bounds a wait. */
+    private static final Duration PATIENT = Duration.ofDays(366);
+
+    enum Stage {
+        BEFORE_AUTHENTICATION,
+        AFTER_AUTHENTICATION
+    }
+
+    private final RateLimiter limiter;
+    private final WebSettings settings;
+    private final Supplier<Routes> routes;
+    private final Supplier<List<RequestListener>> listeners;
+    private final ClientAddresses addresses;
+    private final WaitingRoom waitingRoom;
+    private final LimitHeaders headers;
+    private final Supplier<Rejections> rejections;
+    private final AtomicBoolean listenerHasFailed = new AtomicBoolean();
+
+    /** Filters are made before the handler mappings and most other beans, so those are looked up on first use. */
+    Gate(RateLimiter limiter, WebSettings settings, ApplicationContext context) {
+        this.limiter = limiter;
+        this.settings = settings;
+        this.routes = SingletonSupplier.of(() -> new Routes(limiter, settings, context));
+        this.listeners = SingletonSupplier.of(() ->
+                context.getBeanProvider(RequestListener.class).orderedStream().toList());
+        this.addresses = new ClientAddresses(settings.addresses(), settings.proxies());
+        this.waitingRoom = new WaitingRoom(settings.maxWaiting());
+        this.headers = new LimitHeaders(settings.headers(), settings.clock());
+        this.rejections = SingletonSupplier.of(() -> new Rejections(
+                settings,
+                headers,
+                new RefusalCors(context),
+                context.getBeanProvider(RejectionWriter.class).getIfAvailable()));
+    }
+
+    /** Finishes start-up, so that no fault in the configuration waits for a request. */
+    void start(String contextPath) {
+        new RouteChecks(routes(), limiter).run(contextPath);
+        Objects.requireNonNull(listeners.get());
+        Objects.requireNonNull(rejections.get());
+    }
+
+    Routes routes() {
+        return routes.get();
+    }
+
+    Passage open(HttpServletRequest request) {
+        Callers callers = new Callers(addresses, settings.apiKeyHeader());
+        Passage passage = new Passage(limiter, callers, routes().of(request, null), request);
+        request.setAttribute(RateLimitContext.ATTRIBUTE, passage);
+        return passage;
+    }
+
+    /** Returns the request to pass down the filter chain, or null if it has been answered. */
+    @Nullable
+    HttpServletRequest filter(Passage passage, Stage stage, HttpServletRequest request, HttpServletResponse response)
+            throws IOException {
+        HttpServletRequest guarded = FormRequest.protect(request, settings.maxFormBytes());
+        if (!admit(passage, stage, guarded, response)) {
+            return null;
+        }
+        if (guarded == request || !(guarded instanceof FormRequest form)) {
+            return request;
+        }
+        HttpStatusCode fault = form.fault();
+        if (fault != null) {
+            response.setStatus(fault.value());
+            return null;
+        }
+        return form.onward();
+    }
+
+    /** Returns whether the request may go on. If not, it has been answered. */
+    boolean admit(Passage passage, Stage stage, HttpServletRequest request, HttpServletResponse response)
+            throws IOException {
+        if (!isExempt(passage, stage, request, response)) {
+            // A key in a multipart body is read only once the other policies have admitted the upload.
+            boolean readsUpload = meetPolicies(passage, stage, request, false);
+            if (!decide(passage, request, response)) {
+                return false;
+            }
+            if (readsUpload) {
+                meetPolicies(passage, stage, request, true);
+            }
+        }
+        return decide(passage, request, response);
+    }
+
+    /** Answers for a refusal that the application threw, and returns false if the exception is something else. */
+    boolean answerThrown(Throwable thrown, HttpServletRequest request, HttpServletResponse response)
+            throws IOException {
+        Passage passage = Passage.of(request);
+        if (passage == null
+                || response.isCommitted()
+                || !(NestedExceptionUtils.getMostSpecificCause(thrown)
+                        instanceof RateLimitExceededException exceeded)) {
+            return false;
+        }
+        passage.refuse(exceeded.decision());
+        reject(passage, request, response);
+        return true;
+    }
+
+    /** The last moment to change headers, and the first at which nothing more can refuse the request. */
+    void beforeResponse(Passage passage, boolean crossOrigin, HttpServletResponse response) {
+        if (crossOrigin && passage.decision().budget() != null) {
+            headers.expose(response);
+        }
+        if (!listeners.get().isEmpty() && passage.claimReport()) {
+            String route = passage.routeName();
+            for (RequestListener listener : listeners.get()) {
+                tell(listener, route, passage.decision());
+            }
+        }
+    }
+
+    private boolean isExempt(Passage passage, Stage stage, HttpServletRequest request, HttpServletResponse response) {
+        if (passage.isExemptCaller()) {
+            return true;
+        }
+        // Real preflights carry no credentials. With them, an exempt path would be a place to guess passwords.
+        if (passage.route().exempt()
+                ? !hasCredentials(request)
+                : CorsUtils.isPreFlightRequest(request) && !hasCredentials(request)) {
+            return true;
+        }
+        if (passage.route().policies().isEmpty()) {
+            return false;
+        }
+        if ((settings.addresses().anyExempt()
+                        && passage.callers().address(request).exempt())
+                || isExemptUser(stage, request)) {
+            passage.exemptCaller();
+            request.removeAttribute(RateLimitContext.DECISION_ATTRIBUTE);
+            headers.clear(response);
+            return true;
+        }
+        return false;
+    }
+
+    private boolean hasCredentials(HttpServletRequest request) {
+        return request.getHeader(HttpHeaders.AUTHORIZATION) != null
+                || request.getHeader(settings.apiKeyHeader()) != null;
+    }
+
+    private boolean isExemptUser(Stage stage, HttpServletRequest request) {
+        if (settings.exemptUsers().isEmpty()) {
+            return false;
+        }
+        Principal user = stage == Stage.BEFORE_AUTHENTICATION ? Users.remembered(request) : Users.current(request);
+        return user != null && user.getName() != null && settings.exemptUsers().contains(user.getName());
+    }
+
+    /** Returns whether a policy was passed over because its key is in an upload. */
+    private boolean meetPolicies(Passage passage, Stage stage, HttpServletRequest request, boolean mayReadUpload) {
+        Route route = passage.route();
+        boolean passedOver = false;
+        for (int i = 0; i < route.policies().size(); i++) {
+            WebPolicy policy = route.policies().get(i);
+            boolean due = policy.needsAuthentication()
+                    ? stage == Stage.AFTER_AUTHENTICATION && !route.exempt()
+                    : !(route.exempt() && policy.policy().isGlobal());
+            if (!due || passage.hasMet(policy) || limiter.modeOf(policy.name()) == Mode.OFF) {
+                continue;
+            }
+            if (!mayReadUpload && keyIsInUpload(policy, request)) {
+                passedOver = true;
+            } else {
+                passage.meet(policy, request);
+            }
+        }
+        return passedOver;
+    }
+
+    private static boolean keyIsInUpload(WebPolicy policy, HttpServletRequest request) {
+        return !policy.parameters().isEmpty()
+                && FormRequest.isMultipart(request)
+                && policy.parameters().stream().anyMatch(name -> FormRequest.queryParameter(request, name) == null);
+    }
+
+    private boolean decide(Passage passage, HttpServletRequest request, HttpServletResponse response)
+            throws IOException {
+        if (passage.pending().isEmpty()) {
+            return true;
+        }
+        addresses.watchForProxy(request);
+        Decision decision = reserveAndWait(passage, request, response);
+        if (!decision.allowed()) {
+            reject(passage, request, response);
+            return false;
+        }
+        request.setAttribute(RateLimitContext.DECISION_ATTRIBUTE, decision);
+        if (!passage.route().exempt()) {
+            headers.write(decision, response);
+        }
+        return true;
+    }
+
+    private Decision reserveAndWait(Passage passage, HttpServletRequest request, HttpServletResponse response)
+            throws IOException {
+        Caller waiter = passage.throttled(request);
+        if (waiter == null || !waitingRoom.tryEnter(waiter)) {
+            return passage.reserve(Duration.ZERO);
+        }
+        try {
+            Decision decision = passage.reserve(PATIENT);
+            if (decision.allowed() && !decision.delay().isZero()) {
+                limiter.awaitTurn(decision);
+                response.addHeader(
+                        "Server-Timing",
+                        "ratelimit;dur=" + decision.delay().plusNanos(999_999).toMillis());
+            }
+            return decision;
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            throw new InterruptedIOException("Interrupted while the request waited for its turn");
+        } finally {
+            waitingRoom.leave(waiter);
+        }
+    }
+
+    private void reject(Passage passage, HttpServletRequest request, HttpServletResponse response) throws IOException {
+        Decision decision = passage.decision();
+        request.setAttribute(RateLimitContext.DECISION_ATTRIBUTE, decision);
+        ServerHttpObservationFilter.findObservationContext(request).ifPresent(observation -> {
+            PathPattern pattern = passage.route().pattern();
+            if (observation.getPathPattern() == null && pattern != null) {
+                observation.setPathPattern(pattern.getPatternString());
+            }
+            // As a low-cardinality key it would give one meter two sets of tags, which Prometheus refuses.
+            String policy = Objects.requireNonNull(decision.budget()).policy().name();
+            observation.addHighCardinalityKeyValue(KeyValue.of("ratelimit.policy", policy));
+        });
+        beforeResponse(passage, false, response);
+        rejections.get().write(decision, request, response);
+    }
+
+    private void tell(RequestListener listener, @Nullable String route, Decision decision) {
+        try {
+            listener.decided(route, decision);
+        } catch (RuntimeException e) {
+            if (!listenerHasFailed.getAndSet(true)) {
+                LOG.warn("A request listener failed. Later failures are not logged.", e);
+            }
+        }
+    }
+}
