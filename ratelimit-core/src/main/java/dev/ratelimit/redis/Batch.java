@@ -15,6 +15,7 @@ import java.nio.ByteOrder;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
+import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -62,9 +63,10 @@ final class Batch {
             packedJobs.put(job.adjustment != null ? ADJUST : job.peek ? PEEK : CHARGE);
             packedJobs.put((byte) job.claims.size());
             if (job.adjustment != null) {
-                pack(job.adjustment);
+                pack(job.adjustment, job.keys);
             } else {
-                job.claims.forEach(this::pack);
+                Iterator<String> keys = job.keys.iterator();
+                job.claims.forEach(claim -> pack(claim, keys));
             }
         }
     }
@@ -111,32 +113,29 @@ final class Batch {
         }
     }
 
-    private void pack(Claim claim) {
+    private void pack(Claim claim, Iterator<String> keys) {
         packQuota(claim.quota());
         packedJobs.putDouble((double) claim.cost()).putDouble((double) claim.patienceMicros());
         packedJobs.put(flag(claim.attempt()));
-        String hash = claim.callerHash();
         for (Rule rule : claim.quota().rules()) {
-            packKey(claim, rule.slot(), hash, rule.algorithm() == Algorithm.SLIDING_LOG);
+            packKey(keys.next(), rule.algorithm() == Algorithm.SLIDING_LOG);
         }
         if (claim.quota().hasStanding()) {
-            packKey(claim, KeyLayout.STANDING_SLOT, hash, false);
+            packKey(keys.next(), false);
         }
     }
 
-    private void pack(Adjustment adjustment) {
+    private void pack(Adjustment adjustment, List<String> keys) {
         Answer receipt = adjustment.receipt();
-        Claim claim = receipt.claim();
-        packQuota(claim.quota());
+        List<Rule> rules = receipt.claim().quota().rules();
+        packQuota(receipt.claim().quota());
         packedJobs.putDouble((double) adjustment.tokens()).put(flag(adjustment.endsAttempt()));
-        String hash = claim.callerHash();
-        for (int i = 0; i < receipt.readings().size() && adjustment.tokens() != 0; i++) {
-            Rule rule = claim.quota().rules().get(i);
-            packKey(claim, rule.slot(), hash, rule.algorithm() == Algorithm.SLIDING_LOG);
+        for (int i = 0; i < rules.size() && adjustment.tokens() != 0; i++) {
+            packKey(keys.get(i), rules.get(i).algorithm() == Algorithm.SLIDING_LOG);
             packedJobs.putDouble((double) receipt.readings().get(i).mark());
         }
         if (adjustment.endsAttempt()) {
-            packKey(claim, KeyLayout.STANDING_SLOT, hash, false);
+            packKey(keys.get(rules.size()), false);
         }
     }
 
@@ -144,8 +143,7 @@ final class Batch {
         packedJobs.putShort(quotas.computeIfAbsent(quota, added -> (short) (quotas.size() + 1)));
     }
 
-    private void packKey(Claim claim, String slot, String callerHash, boolean paged) {
-        String name = layout.usage(claim.quota().policy(), slot, callerHash);
+    private void packKey(String name, boolean paged) {
         packedJobs.putShort(keyNumbers.computeIfAbsent(name, key -> {
             (paged ? pagedKeys : wholeKeys).add(KeyLayout.bytes(key));
             return (short) (paged ? -pagedKeys.size() : wholeKeys.size());

@@ -58,7 +58,7 @@ final class Batcher {
 
     /** Completes once Redis has run all that was submitted before. */
     CompletableFuture<?> flush(Duration within) {
-        Job nothing = Job.deciding(new Ask(List.of(), true, 0), System.nanoTime() + within.toNanos());
+        Job nothing = Job.deciding(new Ask(List.of(), true, 0), layout, System.nanoTime() + within.toNanos());
         submit(nothing);
         return nothing;
     }

@@ -5,7 +5,9 @@ import dev.ratelimit.Algorithm;
 import dev.ratelimit.Answer;
 import dev.ratelimit.Ask;
 import dev.ratelimit.Claim;
+import dev.ratelimit.Policy;
 import dev.ratelimit.Rule;
+import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -17,29 +19,39 @@ final class Job extends Pending<List<Answer>> {
     final boolean peek;
     final @Nullable Adjustment adjustment;
 
+    /** For each claim, the key of each rule and then of its standing. Made here, so that hashing holds up no batch. */
+    final List<String> keys = new ArrayList<>(4);
+
     /** Redis's effort, in token-bucket decisions. */
     final int work;
 
-    private Job(List<Claim> claims, boolean peek, @Nullable Adjustment adjustment, long deadlineNanos) {
+    private Job(
+            List<Claim> claims, boolean peek, @Nullable Adjustment adjustment, KeyLayout layout, long deadlineNanos) {
         super(deadlineNanos);
         this.claims = claims;
         this.peek = peek;
         this.adjustment = adjustment;
         int sum = 0;
         for (Claim claim : claims) {
+            Policy policy = claim.quota().policy();
+            String hash = claim.callerHash();
             for (Rule rule : claim.quota().rules()) {
+                keys.add(layout.usage(policy, rule.slot(), hash));
                 sum += rule.algorithm() == Algorithm.SLIDING_LOG ? SLIDING_LOG_WORK : 1;
             }
-            sum += claim.quota().hasStanding() ? 1 : 0;
+            if (claim.quota().hasStanding()) {
+                keys.add(layout.usage(policy, KeyLayout.STANDING_SLOT, hash));
+                sum++;
+            }
         }
         this.work = sum;
     }
 
-    static Job deciding(Ask ask, long deadlineNanos) {
-        return new Job(ask.claims(), ask.peek(), null, deadlineNanos);
+    static Job deciding(Ask ask, KeyLayout layout, long deadlineNanos) {
+        return new Job(ask.claims(), ask.peek(), null, layout, deadlineNanos);
     }
 
-    static Job adjusting(Adjustment adjustment, long deadlineNanos) {
-        return new Job(List.of(adjustment.receipt().claim()), false, adjustment, deadlineNanos);
+    static Job adjusting(Adjustment adjustment, KeyLayout layout, long deadlineNanos) {
+        return new Job(List.of(adjustment.receipt().claim()), false, adjustment, layout, deadlineNanos);
     }
 }

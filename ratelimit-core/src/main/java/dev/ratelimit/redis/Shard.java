@@ -33,7 +33,7 @@ final class Shard implements Remote {
         if (batcher == null || nanosLeft <= 0) {
             return link.unavailable();
         }
-        Job job = Job.deciding(ask, System.nanoTime() + nanosLeft);
+        Job job = Job.deciding(ask, layout, System.nanoTime() + nanosLeft);
         batcher.submit(job);
         return job;
     }
@@ -43,7 +43,7 @@ final class Shard implements Remote {
         Batcher batcher = link.batcher();
         if (batcher != null) {
             long deadline = System.nanoTime() + timeoutNanos;
-            adjustments.forEach(adjustment -> batcher.submit(Job.adjusting(adjustment, deadline)));
+            adjustments.forEach(adjustment -> batcher.submit(Job.adjusting(adjustment, layout, deadline)));
         }
     }
 

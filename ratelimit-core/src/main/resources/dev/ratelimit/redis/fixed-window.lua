@@ -1,5 +1,5 @@
 -- The twin of FixedWindow.java.
-builders['fixed-window'] = function()
+if algorithms['fixed-window'] then
   local STORED, BYTES = '<I7I7', 14 -- ends, count
   local fixed = {}
 
@@ -11,7 +11,7 @@ builders['fixed-window'] = function()
     if ends <= now or ends > horizon then
       count, _, ends = 0, window(rule, now)
     end
-    return { rule = false, changed = false, ends = ends, count = count }
+    return { ends = ends, count = count }
   end
 
   function fixed.wait(state, rule, cost)
@@ -38,5 +38,5 @@ builders['fixed-window'] = function()
     call('SET', key, pack(STORED, state.ends, state.count), 'PX', lifetime(life))
   end
 
-  return fixed
+  algorithms['fixed-window'] = fixed
 end

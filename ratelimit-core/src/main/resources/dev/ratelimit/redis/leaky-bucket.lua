@@ -1,22 +1,27 @@
 -- The twin of LeakyBucket.java.
-builders['leaky-bucket'] = function()
+if algorithms['leaky-bucket'] then
   local MARK_STEP = 0x9E3779B1
-  local bucket = builders['token-bucket']()
-  local chargeBucket, untilRefilled = bucket.charge, bucket.untilRefilled
+  local bucket = algorithms['token-bucket']
+  local untilRefilled = bucket.untilRefilled
 
-  function bucket.wait(state, rule)
-    return untilRefilled(state, rule, state.used)
-  end
+  algorithms['leaky-bucket'] = {
+    open = bucket.open,
+    reopen = bucket.reopen,
+    refund = bucket.refund,
+    save = bucket.save,
 
-  function bucket.charge(state, rule, tokens)
-    state.mark = (chargeBucket(state, rule, tokens) + MARK_STEP) % 2 ^ 32
-    return state.mark
-  end
+    wait = function(state, rule)
+      return untilRefilled(state, rule, state.used)
+    end,
 
-  function bucket.read(state, rule)
-    local leaving = divide(rule.maxWait, rule.tokens, state.fraction, rule.period)
-    return max(0, leaving + 1 - state.used), untilRefilled(state, rule, state.used)
-  end
+    charge = function(state, rule, tokens)
+      state.mark = (bucket.charge(state, rule, tokens) + MARK_STEP) % 2 ^ 32
+      return state.mark
+    end,
 
-  return bucket
+    read = function(state, rule)
+      local leaving = divide(rule.maxWait, rule.tokens, state.fraction, rule.period)
+      return max(0, leaving + 1 - state.used), untilRefilled(state, rule, state.used)
+    end,
+  }
 end

@@ -1,6 +1,6 @@
 -- The twin of SlidingLog.java. The log is one string of 16-byte slots: a header, then entries 1, 2, 3 and so on.
 -- It is read a page at a time and appended to in place, so a long log costs little more than a short one.
-builders['sliding-log'] = function()
+if algorithms['sliding-log'] then
   local HEADER, ENTRY = '<I4I4d', '<dd' -- first, last, base; time, total
   local SLOT_BYTES, PAGE_SLOTS = 16, 64
   local log = {}
@@ -50,7 +50,7 @@ builders['sliding-log'] = function()
 
   function log.open(_, rule, key)
     local state = {
-      rule = false, changed = false, key = key, pages = {}, rewritten = {},
+      key = key, pages = {}, rewritten = {},
       first = 1, last = 0, kept = 0, base = 0, time = 0, total = 0, -- time and total are the last entry's
     }
     local head = pageOf(state, 0)
@@ -134,5 +134,5 @@ builders['sliding-log'] = function()
     call('SET', key, pack(HEADER, 1, last - first + 1, state.base) .. body .. tail, 'PX', lifetime(life))
   end
 
-  return log
+  algorithms['sliding-log'] = log
 end

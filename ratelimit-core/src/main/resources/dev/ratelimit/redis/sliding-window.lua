@@ -1,5 +1,5 @@
 -- The twin of SlidingWindow.java.
-builders['sliding-window'] = function()
+if algorithms['sliding-window'] then
   local STORED, BYTES = '<I7I7I7I7', 28 -- starts, ends, current, previous
   local sliding = {}
 
@@ -22,7 +22,6 @@ builders['sliding-window'] = function()
     end
     local _, nextEnds = window(rule, ends)
     return {
-      rule = false, changed = false,
       starts = starts, ends = ends, nextEnds = nextEnds, current = current, previous = previous,
     }
   end
@@ -62,5 +61,5 @@ builders['sliding-window'] = function()
     call('SET', key, value, 'PX', lifetime(resetMicros(state)))
   end
 
-  return sliding
+  algorithms['sliding-window'] = sliding
 end

@@ -1,11 +1,11 @@
 -- The twin of Standing.java: a caller's ban and attempts in flight on one policy.
-builders['standing'] = function()
+if algorithms['standing'] then
   local STORED, BYTES = '<I7I7I7I7', 28 -- bannedUntil, sparedUntil, attempts, attemptsUntil
   local ATTEMPT_MICROS = 60e6
   local standing = {}
 
   function standing.open(value)
-    local state = { rule = false, changed = false, bannedUntil = 0, sparedUntil = 0, attempts = 0, attemptsUntil = 0 }
+    local state = { bannedUntil = 0, sparedUntil = 0, attempts = 0, attemptsUntil = 0 }
     if value and #value == BYTES then
       local bannedUntil, sparedUntil, attempts, attemptsUntil = unpackFrom(STORED, value)
       if max(bannedUntil, sparedUntil, attemptsUntil) <= horizon then
@@ -18,16 +18,17 @@ builders['standing'] = function()
 
   function standing.ban(state, banMicros, waitMicros)
     if now >= state.sparedUntil and state.attempts == 0 then
-      state.bannedUntil, state.sparedUntil, state.changed = now + banMicros, now + max(banMicros, waitMicros), true
+      state.bannedUntil, state.sparedUntil = now + banMicros, now + max(banMicros, waitMicros)
+      return true
     end
   end
 
   function standing.startAttempt(state)
-    state.attempts, state.attemptsUntil, state.changed = state.attempts + 1, now + ATTEMPT_MICROS, true
+    state.attempts, state.attemptsUntil = state.attempts + 1, now + ATTEMPT_MICROS
   end
 
   function standing.endAttempt(state)
-    state.attempts, state.changed = max(0, state.attempts - 1), true
+    state.attempts = max(0, state.attempts - 1)
   end
 
   function standing.save(state, _, key)
@@ -36,5 +37,5 @@ builders['standing'] = function()
     call('SET', key, value, 'PX', lifetime(expiry - now))
   end
 
-  return standing
+  algorithms['standing'] = standing
 end
