@@ -4,7 +4,6 @@ import dev.ratelimit.StoreUnavailableException;
 import java.lang.System.Logger.Level;
 import java.time.Duration;
 import java.util.List;
-import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ExecutionException;
@@ -12,8 +11,6 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.function.Consumer;
 import java.util.function.Function;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -23,7 +20,7 @@ import org.jspecify.annotations.Nullable;
 final class Link {
     private static final System.Logger LOG = System.getLogger(RedisStore.class.getName());
     private static final Duration BEAT = Duration.ofSeconds(1);
-    private static final Duration RETRY_PAUSE = Duration.ofMillis(400);
+    private static final Duration RETRY_PAUSE = Duration.ofMillis(250);
 
     /** A JVM's first call loads many classes, which a short timeout would take for an outage. */
     private static final Duration FIRST_CALL = Duration.ofSeconds(2);
@@ -32,12 +29,17 @@ final class Link {
     private final KeyLayout layout;
     private final ShardSettings settings;
     private final RollCall rollCall;
-    private final CompletableFuture<Void> firstAttempt = new CompletableFuture<>();
-    private final CompletableFuture<Void> closing = new CompletableFuture<>();
-    private final CompletableFuture<Void> closed = new CompletableFuture<>();
+    private Run run = new Run();
     private volatile @Nullable Batcher batcher;
     private volatile long outages;
-    private @Nullable Long outageBeganNanos;
+    private volatile @Nullable Long outageBeganNanos;
+
+    /** The events of one thread, from a start to a stop. */
+    private static final class Run {
+        final CompletableFuture<Void> firstAttempt = new CompletableFuture<>();
+        final CompletableFuture<Void> closing = new CompletableFuture<>();
+        final CompletableFuture<Void> closed = new CompletableFuture<>();
+    }
 
     Link(String name, KeyLayout layout, ShardSettings settings) {
         this.name = name;
@@ -48,16 +50,18 @@ final class Link {
 
     /** Returns a future that completes when the first connection has been made or has failed. */
     CompletableFuture<Void> start(Consumer<Session> onBeat) {
-        Thread thread = new Thread(() -> run(onBeat), "ratelimit-redis-link");
+        Run started = new Run();
+        run = started;
+        Thread thread = new Thread(() -> keepConnected(started, onBeat), "ratelimit-redis-link");
         thread.setDaemon(true);
         thread.start();
-        return firstAttempt;
+        return started.firstAttempt;
     }
 
     /** Returns a future that completes when the link's thread is done. */
     CompletableFuture<Void> stop() {
-        closing.complete(null);
-        return closed;
+        run.closing.complete(null);
+        return run.closed;
     }
 
     /** The way to Redis, or null during an outage. */
@@ -84,33 +88,34 @@ final class Link {
         return outages;
     }
 
-    private void run(Consumer<Session> onBeat) {
-        try {
-            while (!closing.isDone()) {
-                long began = System.nanoTime();
-                try (ScriptConnection connection = settings.connector().connect(layout.probe())) {
-                    serve(new Session(connection, settings.alarms(), settings.timeout()), onBeat);
-                } catch (RuntimeException e) {
+    private void keepConnected(Run run, Consumer<Session> onBeat) {
+        while (!run.closing.isDone()) {
+            long began = System.nanoTime();
+            try (ScriptConnection connection = settings.connector().connect(layout.probe())) {
+                serve(run, new Session(connection, settings.alarms(), settings.timeout()), onBeat);
+            } catch (RuntimeException | Error e) {
+                // Even after an Error: were this thread to end, the outage would be silent and last for ever.
+                if (!run.closing.isDone()) {
                     beginOutage(e);
                 }
-                firstAttempt.complete(null);
-                // A connection that had lasted is replaced at once; attempts that keep failing are spaced out.
-                waitFor(closing, RETRY_PAUSE.minusNanos(System.nanoTime() - began));
             }
-        } finally {
-            closed.complete(null);
+            run.firstAttempt.complete(null);
+            // A connection that had lasted is replaced at once; attempts that keep failing are spaced out.
+            waitFor(run.closing, RETRY_PAUSE.minusNanos(System.nanoTime() - began));
         }
+        run.closed.complete(null);
     }
 
-    private void serve(Session session, Consumer<Session> onBeat) {
+    private void serve(Run run, Session session, Consumer<Session> onBeat) {
         try {
+            rollCall.rejoin();
             probe(session);
             beat(session, onBeat);
             Batcher opened = new Batcher(session, layout, settings.clock(), settings.listener());
             endOutage();
             batcher = opened;
-            firstAttempt.complete(null);
-            CompletableFuture<Object> over = CompletableFuture.anyOf(closing, session.end());
+            run.firstAttempt.complete(null);
+            CompletableFuture<Object> over = CompletableFuture.anyOf(run.closing, session.end());
             while (!waitFor(over, BEAT)) {
                 beat(session, onBeat);
             }
@@ -126,9 +131,11 @@ final class Link {
         }
     }
 
+    /** A cluster refuses two keys, one of them missing, while their slot moves: a long move is then one outage. */
     private void probe(Session session) {
         Duration within = FIRST_CALL.compareTo(settings.timeout()) > 0 ? FIRST_CALL : settings.timeout();
-        session.call(Script.PROBE, new byte[0], within, layout.probe()).join();
+        session.call(Script.PROBE, new byte[0], within, layout.probe(), layout.instances())
+                .join();
         Batch nothing = new Batch(List.of(), layout);
         session.call(Script.DECIDE, nothing.argument(settings.clock()), within, nothing.keys())
                 .join();
@@ -141,30 +148,23 @@ final class Link {
 
     @SuppressWarnings("NonAtomicVolatileUpdate") // Only the link's thread writes it.
     private void beginOutage(Throwable cause) {
-        if (outageBeganNanos == null && !closing.isDone()) {
+        if (outageBeganNanos == null) {
             outageBeganNanos = System.nanoTime();
             outages++;
-            LOG.log(Level.WARNING, name + " is unavailable, so policies follow their on-outage: " + describe(cause));
+            LOG.log(
+                    Level.WARNING,
+                    name + " is unavailable, so policies follow their on-outage: " + Failures.describe(cause));
         }
         LOG.log(Level.DEBUG, () -> name + " could not be used", cause);
     }
 
     private void endOutage() {
-        if (outageBeganNanos != null) {
-            long millis = TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - outageBeganNanos);
+        Long began = outageBeganNanos;
+        if (began != null) {
+            long millis = TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - began);
             outageBeganNanos = null;
             LOG.log(Level.INFO, name + " is back after " + millis + " ms, and limits are exact again");
         }
-    }
-
-    private static String describe(Throwable failure) {
-        return Stream.iterate(failure, Objects::nonNull, Throwable::getCause)
-                .filter(cause -> !(cause instanceof CompletionException))
-                .map(cause -> Objects.requireNonNullElse(
-                        cause.getMessage(), cause.getClass().getSimpleName()))
-                .distinct()
-                .collect(Collectors.joining(": "))
-                .replaceAll("\\s+", " ");
     }
 
     /** Says whether the event happened in time. Only closing ends a link, so an interrupt just cuts the wait short. */

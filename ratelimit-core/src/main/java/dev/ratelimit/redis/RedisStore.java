@@ -43,6 +43,7 @@ public final class RedisStore implements Store {
     private final Standby standby;
     private final Ledger ledger;
     private final RedisNoticeboard noticeboard;
+    private boolean running;
 
     private RedisStore(Builder builder) {
         ScriptClock clock = builder.clock;
@@ -62,7 +63,7 @@ public final class RedisStore implements Store {
         }
         ledger = new RefusalCache(shards.size() == 1 ? shards.get(0) : new Shards(shards), clock::elapsedMicros);
         noticeboard = new RedisNoticeboard(links.get(0), layouts.get(0), clock.clock());
-        awaitAll(links.stream().map(link -> link.start(link == links.get(0) ? noticeboard::refresh : session -> {})));
+        start();
     }
 
     /** Starts a store, which closes the connector when it is closed itself. */
@@ -105,12 +106,38 @@ public final class RedisStore implements Store {
         return noticeboard;
     }
 
-    /** Sends the refunds that are queued, leaves the count of instances, and stops all threads and connections. */
+    /** Connects again after {@link #stop}, and waits for the first attempt. A new store has been started already. */
+    public synchronized void start() {
+        if (!running && !settings.alarms().isShutdown()) {
+            running = true;
+            awaitAll(links.stream()
+                    .map(link -> link.start(link == links.get(0) ? noticeboard::refresh : session -> {})));
+        }
+    }
+
+    /**
+     * Sends the refunds that are queued, leaves the count of instances, and disconnects. Until it is started again,
+     * the store decides as in an outage.
+     */
+    public synchronized void stop() {
+        if (running) {
+            running = false;
+            awaitAll(links.stream().map(Link::stop));
+        }
+    }
+
+    public synchronized boolean isRunning() {
+        return running;
+    }
+
+    /** {@linkplain #stop Stops} for good, and ends all threads. */
     @Override
-    public void close() {
-        awaitAll(links.stream().map(Link::stop));
-        settings.alarms().shutdownNow();
-        settings.connector().close();
+    public synchronized void close() {
+        stop();
+        if (!settings.alarms().isShutdown()) {
+            settings.alarms().shutdownNow();
+            settings.connector().close();
+        }
     }
 
     private static void awaitAll(Stream<CompletableFuture<Void>> events) {

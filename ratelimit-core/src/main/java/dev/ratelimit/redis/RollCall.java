@@ -2,6 +2,7 @@ package dev.ratelimit.redis;
 
 import java.util.List;
 import java.util.UUID;
+import java.util.concurrent.TimeUnit;
 
 /** Counts the instances on a shard, for each one's share of a limit during an outage. See {@code roll-call.lua}. */
 final class RollCall {
@@ -13,6 +14,7 @@ final class RollCall {
     private final String instance = UUID.randomUUID().toString();
     private final KeyLayout layout;
     private volatile int instances = 1;
+    private long joinedNanos;
 
     RollCall(KeyLayout layout) {
         this.layout = layout;
@@ -22,10 +24,17 @@ final class RollCall {
         return instances;
     }
 
+    /** After an outage the others may be slower to return, however old the round is. */
+    void rejoin() {
+        joinedNanos = System.nanoTime();
+    }
+
     void answer(Session session) {
         List<String> reply = call(session, true);
         int counted = Integer.parseInt(reply.get(0));
-        instances = Long.parseLong(reply.get(1)) >= COMPLETE_MILLIS ? counted : Math.max(instances, counted);
+        long ageMillis =
+                Math.min(Long.parseLong(reply.get(1)), TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - joinedNanos));
+        instances = ageMillis >= COMPLETE_MILLIS ? counted : Math.max(instances, counted);
     }
 
     void leave(Session session) {

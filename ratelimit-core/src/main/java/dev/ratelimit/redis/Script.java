@@ -50,7 +50,7 @@ final class Script {
     CompletionStage<byte[]> run(ScriptConnection connection, byte[][] keys, byte[] argument) {
         return connection
                 .evalSha(sha1, keys, argument)
-                .exceptionallyCompose(failure -> isNoScript(failure)
+                .exceptionallyCompose(failure -> Failures.mention(failure, "NOSCRIPT")
                         ? connection.eval(source, keys, argument)
                         : CompletableFuture.failedFuture(failure));
     }
@@ -65,11 +65,6 @@ final class Script {
 
     static List<String> textReply(byte[] reply) {
         return List.of(new String(reply, UTF_8).split("\0", -1));
-    }
-
-    private static boolean isNoScript(Throwable failure) {
-        return Stream.iterate(failure, Objects::nonNull, Throwable::getCause)
-                .anyMatch(cause -> String.valueOf(cause.getMessage()).contains("NOSCRIPT"));
     }
 
     private static String read(String name) {

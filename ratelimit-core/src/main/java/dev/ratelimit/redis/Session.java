@@ -20,6 +20,11 @@ final class Session {
     /** Far more than Redis answers within any sensible timeout; only non-blocking callers can get there. */
     private static final int MAX_OWED = 100_000;
 
+    private static final long TRY_AGAIN_MILLIS = 10;
+
+    /** An alarm this late means that the JVM was paused, and that the answer may be waiting to be read. */
+    private static final long PAUSE_NANOS = TimeUnit.MILLISECONDS.toNanos(50);
+
     private final ScriptConnection connection;
     private final ScheduledExecutorService alarms;
     private final Duration timeout;
@@ -30,6 +35,7 @@ final class Session {
     private boolean alarmSet;
     private long alarmNanos;
     private volatile @Nullable Throwable failure;
+    private volatile long lastTryAgainNanos = System.nanoTime();
 
     Session(ScriptConnection connection, ScheduledExecutorService alarms, Duration timeout) {
         this.connection = connection;
@@ -73,7 +79,14 @@ final class Session {
         try {
             if (isOpen()) {
                 script.run(connection, keys, argument).thenAccept(onReply).exceptionally(e -> {
-                    fail(e);
+                    if (Failures.mention(e, "TRYAGAIN")) {
+                        // A slot is on the move and nothing ran. The deadlines end the trying.
+                        lastTryAgainNanos = System.nanoTime();
+                        alarms.schedule(
+                                () -> send(script, keys, argument, onReply), TRY_AGAIN_MILLIS, TimeUnit.MILLISECONDS);
+                    } else {
+                        fail(e);
+                    }
                     return null;
                 });
             }
@@ -115,30 +128,47 @@ final class Session {
         if (!alarmSet || deadlineNanos - alarmNanos < 0) {
             alarmSet = true;
             alarmNanos = deadlineNanos;
-            alarms.schedule(() -> wake(deadlineNanos), deadlineNanos - System.nanoTime(), TimeUnit.NANOSECONDS);
+            alarms.schedule(() -> ring(deadlineNanos), deadlineNanos - System.nanoTime(), TimeUnit.NANOSECONDS);
         }
     }
 
-    private void wake(long setFor) {
-        if (isOverdue(setFor)) {
-            fail(new StoreUnavailableException("no answer within " + timeout.toMillis() + " ms", null));
+    @SuppressWarnings("FutureReturnValueIgnored") // As above.
+    private void ring(long setFor) {
+        if (System.nanoTime() - setFor > PAUSE_NANOS) {
+            alarms.schedule(() -> giveUpOnOverdue(setFor), PAUSE_NANOS, TimeUnit.NANOSECONDS);
+        } else {
+            giveUpOnOverdue(setFor);
         }
     }
 
-    private synchronized boolean isOverdue(long setFor) {
+    /** A request that spent most of its time elsewhere, as on another shard, says nothing of this server. */
+    private void giveUpOnOverdue(long setFor) {
+        for (Pending<?> result : overdue(setFor)) {
+            long givenNanos = result.deadlineNanos - result.sinceNanos;
+            String moving = lastTryAgainNanos - result.sinceNanos > 0 ? " but TRYAGAIN, as when a slot moves" : "";
+            Throwable silence =
+                    new StoreUnavailableException("no answer within " + timeout.toMillis() + " ms" + moving, null);
+            if (givenNanos >= timeout.toNanos() / 2) {
+                fail(silence);
+                return;
+            }
+            result.completeExceptionally(silence);
+        }
+    }
+
+    /** Also sets the alarm for the others. */
+    private synchronized List<Pending<?>> overdue(long setFor) {
         if (!alarmSet || setFor != alarmNanos) {
-            return false;
+            return List.of();
         }
         alarmSet = false;
         owed.removeIf(Pending::isDone);
         long now = System.nanoTime();
-        long shortestLeft = owed.stream()
+        owed.stream()
                 .mapToLong(result -> result.deadlineNanos - now)
+                .filter(left -> left > 0)
                 .min()
-                .orElse(Long.MAX_VALUE);
-        if (shortestLeft > 0 && !owed.isEmpty()) {
-            wakeBy(now + shortestLeft);
-        }
-        return shortestLeft <= 0;
+                .ifPresent(left -> wakeBy(now + left));
+        return owed.stream().filter(result -> result.deadlineNanos - now <= 0).toList();
     }
 }

@@ -75,7 +75,8 @@ final class Shard implements Remote {
     /** Each step starts the next rather than returning it, so that a long scan builds no chain of futures. */
     @SuppressWarnings("FutureReturnValueIgnored") // The last stage passes any failure on.
     private void deleteMatching(String pattern, String cursor, CompletableFuture<Void> done) {
-        link.withSession(session -> session.call(Script.SCAN, Script.textArgument(cursor, pattern), layout.probe()))
+        link.withSession(session -> session.call(
+                        Script.SCAN, Script.textArgument(cursor, pattern), layout.probe(), layout.instances()))
                 .thenApply(Script::textReply)
                 .thenCompose(step -> delete(step.subList(1, step.size())).thenApply(deleted -> step.get(0)))
                 .whenComplete((next, failure) -> {
