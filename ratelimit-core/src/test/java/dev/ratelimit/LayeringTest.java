@@ -46,13 +46,15 @@ class LayeringTest {
     }
 
     @Test
-    void lettuceIsOptionalBecauseOnlyItsAdapterUsesIt() {
+    void lettuceIsOptionalBecauseNoStoreLeadsToItsAdapter() {
         noClasses()
                 .that()
-                .haveNameNotMatching("dev\\.ratelimit\\.redis\\.Lettuce.*")
+                .areAssignableTo(Store.class)
+                .or()
+                .resideOutsideOfPackage("dev.ratelimit.redis")
                 .should()
-                .dependOnClassesThat()
-                .haveNameMatching("(io\\.lettuce\\.|io\\.netty\\.|dev\\.ratelimit\\.redis\\.Lettuce).*")
+                .transitivelyDependOnClassesThat()
+                .resideInAnyPackage("io.lettuce..", "io.netty..")
                 .check(CORE);
     }
 }

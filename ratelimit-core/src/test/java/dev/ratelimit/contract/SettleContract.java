@@ -1,5 +1,6 @@
 package dev.ratelimit.contract;
 
+import static dev.ratelimit.Algorithm.FIXED_WINDOW;
 import static dev.ratelimit.Algorithm.SLIDING_LOG;
 import static dev.ratelimit.Algorithm.SLIDING_WINDOW;
 import static dev.ratelimit.Algorithm.TOKEN_BUCKET;
@@ -72,6 +73,24 @@ interface SettleContract extends Contract {
         all.refund();
         t.ask(10).admitted();
         t.ask(1).refusedFor("1s");
+    }
+
+    @Test
+    default void sinceABucketWasLastFullRealCostsTotalItsSizePlusItsRefill() {
+        Timeline t = timeline(TOKEN_BUCKET, "10/10s");
+        Verdict estimate = t.ask(10).admitted();
+        t.after("9s").admitsExactly(9);
+        estimate.settle(2);
+        t.admitsExactly(8);
+    }
+
+    @Test
+    default void aDebtInALaterWindowIsNotTakenBack() {
+        Timeline t = timeline(FIXED_WINDOW, "10/min");
+        Verdict old = t.ask(1).admitted();
+        t.after("1min");
+        old.settle(8).settle(1);
+        t.hasLeft(3);
     }
 
     @Test

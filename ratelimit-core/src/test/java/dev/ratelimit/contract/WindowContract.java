@@ -105,6 +105,13 @@ interface WindowContract extends Contract {
     }
 
     @Test
+    default void slidingWindowForgetsABurstAtTheEndOfAWindowEarly() {
+        Timeline t = timeline(SLIDING_WINDOW, "60/min");
+        t.after("1min -1us").ask(60).admitted();
+        t.after("59.5s").admitsExactly(59);
+    }
+
+    @Test
     default void slidingWindowForgetsAWindowThatIsNotTheLast() {
         Timeline t = timeline(SLIDING_WINDOW, "5/min").admitsExactly(5);
         t.after("2min").admitsExactly(5);
