@@ -1,0 +1,122 @@
+package dev.ratelimit.spring.actuate;
+
+import dev.ratelimit.Caller;
+import dev.ratelimit.Names;
+import dev.ratelimit.Policy;
+import dev.ratelimit.RateLimiter;
+import dev.ratelimit.spring.actuate.MostRefused.Seat;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** Names callers to the operator without giving a secret away, and reads the operator's names for them. */
+final class Callers {
+    static final List<String> FIELDS = List.of("caller", "fingerprint", "apiKey", "user", "address", "plan");
+    static final int LISTED = 20;
+
+    private static final int LONGEST_SHOWN_NAME = 100;
+    private static final Caller EVERYONE = Caller.of("");
+
+    private final RateLimiter limiter;
+    private final MostRefused mostRefused;
+    private final PolicyKeys keys;
+
+    Callers(RateLimiter limiter, MostRefused mostRefused, PolicyKeys keys) {
+        this.limiter = limiter;
+        this.mostRefused = mostRefused;
+        this.keys = keys;
+    }
+
+    List<Map<String, Object>> mostRefused() {
+        return mostRefused.recent().stream()
+                .collect(Collectors.groupingBy(seat -> List.of(seat.policy(), fingerprintOf(seat))))
+                .values()
+                .stream()
+                .map(seats -> Map.entry(
+                        seats.get(0),
+                        seats.stream().mapToLong(seat -> seat.refusals().sum()).sum()))
+                .sorted(Map.Entry.comparingByValue(Comparator.reverseOrder()))
+                .limit(LISTED)
+                .map(counted -> describe(counted.getKey(), counted.getValue()))
+                .toList();
+    }
+
+    /** The caller that the fields name on one policy, or none if they name nobody. */
+    Optional<Caller> optional(Policy policy, Fields fields) {
+        boolean byParts = fields.has("apiKey") || fields.has("user") || fields.has("address");
+        if (Stream.of(fields.has("caller"), fields.has("fingerprint"), byParts)
+                        .filter(given -> given)
+                        .count()
+                > 1) {
+            throw new IllegalArgumentException(
+                    "Name the caller in one way: 'caller', 'fingerprint', or 'apiKey', 'user' and 'address'");
+        }
+        if (!byParts) {
+            return byId(fields).or(() -> fields.optional("fingerprint").map(print -> byFingerprint(policy, print)));
+        }
+        return Optional.of(inRequest(policy, fields).orElseThrow(() -> unnamed(policy)));
+    }
+
+    Caller required(Policy policy, Fields fields) {
+        return optional(policy, fields).or(() -> inRequest(policy, fields)).orElseThrow(() -> unnamed(policy));
+    }
+
+    /** Who a request with these fields would be to a policy, or none if they do not tell. */
+    Optional<Caller> inRequest(Policy policy, Fields fields) {
+        if (policy.isGlobal()) {
+            return Optional.of(EVERYONE);
+        }
+        return keys.readsKnownParts(policy) ? keys.callerOf(policy, fields) : byId(fields);
+    }
+
+    /** The fields that would name a caller of this policy. */
+    String needs(Policy policy) {
+        String key = keys.of(policy);
+        if (key == null || !keys.readsKnownParts(policy)) {
+            return "'caller', the id that the policy is given";
+        }
+        String parts =
+                "'" + key.replace("api-key", "apiKey").replace("ip", "address").replace("+", "' and '") + "'";
+        return parts.contains("address") ? parts : parts + ", or 'address' for an anonymous caller";
+    }
+
+    private IllegalArgumentException unnamed(Policy policy) {
+        return new IllegalArgumentException(
+                "To name a caller of " + Names.quote(policy.name()) + ", give " + needs(policy));
+    }
+
+    private static Optional<Caller> byId(Fields fields) {
+        return fields.optional("caller").map(id -> Caller.of(id, fields.orNull("plan")));
+    }
+
+    /** A hash cannot be turned back, so only the callers that this instance remembers are found. */
+    private Caller byFingerprint(Policy policy, String fingerprint) {
+        return mostRefused.recent().stream()
+                .filter(seat -> seat.policy() == policy && fingerprintOf(seat).equals(fingerprint.strip()))
+                .max(Comparator.comparingLong(Seat::minute))
+                .orElseThrow(() -> new IllegalArgumentException("No caller with that fingerprint was refused by "
+                        + Names.quote(policy.name()) + " on this instance in the last " + MostRefused.MINUTES
+                        + " minutes. Ask the instance that lists it, or give " + needs(policy)))
+                .caller();
+    }
+
+    private Map<String, Object> describe(Seat seat, long refusals) {
+        String id = seat.caller().id();
+        Map<String, Object> view = new LinkedHashMap<>();
+        view.put("policy", seat.policy().name());
+        if (keys.isName(seat.policy(), seat.caller())) {
+            view.put("caller", id.length() > LONGEST_SHOWN_NAME ? id.substring(0, LONGEST_SHOWN_NAME) + "..." : id);
+        }
+        view.put("fingerprint", fingerprintOf(seat));
+        view.put("refusals", refusals);
+        return view;
+    }
+
+    private String fingerprintOf(Seat seat) {
+        return limiter.fingerprint(seat.policy().name(), seat.caller());
+    }
+}

@@ -1,0 +1,115 @@
+package dev.ratelimit.spring.actuate;
+
+import dev.ratelimit.Caller;
+import dev.ratelimit.Charge;
+import dev.ratelimit.Decision;
+import dev.ratelimit.Policy;
+import dev.ratelimit.RateLimiter;
+import dev.ratelimit.spring.web.Coverage;
+import dev.ratelimit.spring.web.Coverage.Applied;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import org.springframework.http.HttpMethod;
+
+/** The endpoint's questions about one caller. They charge nothing, and throw {@link IllegalArgumentException} on bad input. */
+final class Lookups {
+    private final RateLimiter limiter;
+    private final Callers callers;
+    private final @Nullable Coverage coverage;
+
+    Lookups(RateLimiter limiter, Callers callers, @Nullable Coverage coverage) {
+        this.limiter = limiter;
+        this.callers = callers;
+        this.coverage = coverage;
+    }
+
+    Map<String, Object> usage(Fields fields) {
+        Policy policy =
+                limiter.policy(fields.allowOnly(Callers.FIELDS, "policy").required("policy"));
+        Caller caller = callers.required(policy, fields);
+        Decision decision = limiter.peek(policy.name(), caller);
+        Map<String, Object> usage = heading(policy);
+        usage.putAll(standing(policy, caller, decision));
+        usage.putAll(verdict(decision));
+        return usage;
+    }
+
+    Map<String, Object> explain(Fields fields) {
+        fields.allowOnly(List.of("method", "path", "apiKey", "user", "address", "caller", "plan"));
+        List<Applied> applying = policiesOn(fields);
+        Map<Policy, Caller> known = new LinkedHashMap<>();
+        List<Charge> charges = new ArrayList<>();
+        for (Applied applied : applying) {
+            callers.inRequest(applied.policy(), fields).ifPresent(caller -> {
+                known.put(applied.policy(), caller);
+                charges.add(Charge.of(applied.policy().name(), caller, applied.cost()));
+            });
+        }
+        Decision decision = limiter.peek(charges);
+        Map<String, Object> explanation = verdict(decision);
+        explanation.put(
+                "policies",
+                applying.stream()
+                        .map(applied -> explain(applied, known.get(applied.policy()), decision))
+                        .toList());
+        return explanation;
+    }
+
+    private List<Applied> policiesOn(Fields fields) {
+        String path = fields.required("path").strip();
+        String method = fields.optional("method").orElse("GET").strip();
+        if (!path.startsWith("/")) {
+            throw new IllegalArgumentException(
+                    "The 'path' must start with /, and leave out the method, host and context path");
+        }
+        if (Arrays.stream(HttpMethod.values()).map(HttpMethod::name).noneMatch(method::equalsIgnoreCase)) {
+            throw new IllegalArgumentException("The 'method' must be one of " + List.of(HttpMethod.values()));
+        }
+        return coverage == null || coverage.isExempt(fields.orNull("user"), fields.orNull("address"))
+                ? List.of()
+                : coverage.forPath(method, path);
+    }
+
+    private Map<String, Object> explain(Applied applied, @Nullable Caller caller, Decision decision) {
+        Map<String, Object> view = heading(applied.policy());
+        view.put("key", applied.key());
+        view.put("cost", applied.cost());
+        Views.putIfPresent(view, "costResolver", applied.costResolver());
+        view.putAll(
+                caller == null
+                        ? Map.of("needs", callers.needs(applied.policy()))
+                        : standing(applied.policy(), caller, decision));
+        return view;
+    }
+
+    private Map<String, Object> heading(Policy policy) {
+        Map<String, Object> view = new LinkedHashMap<>();
+        view.put("policy", policy.name());
+        view.put("mode", Views.of(limiter.modeOf(policy.name())));
+        return view;
+    }
+
+    private Map<String, Object> standing(Policy policy, Caller caller, Decision decision) {
+        Map<String, Object> view = new LinkedHashMap<>();
+        view.put("fingerprint", limiter.fingerprint(policy.name(), caller));
+        Views.putIfPresent(view, "plan", caller.plan());
+        view.put(
+                "budgets",
+                decision.budgets().stream()
+                        .filter(budget -> budget.policy() == policy)
+                        .map(Views::of)
+                        .toList());
+        return view;
+    }
+
+    private static Map<String, Object> verdict(Decision decision) {
+        Map<String, Object> view = new LinkedHashMap<>();
+        view.put("allowed", decision.allowed());
+        view.put("degraded", decision.degraded());
+        return view;
+    }
+}

@@ -1,0 +1,98 @@
+package dev.ratelimit.spring.actuate;
+
+import dev.ratelimit.Names;
+import dev.ratelimit.StoreUnavailableException;
+import java.util.Map;
+import java.util.function.Supplier;
+import org.springframework.boot.actuate.endpoint.OperationResponseBody;
+import org.springframework.boot.actuate.endpoint.annotation.ReadOperation;
+import org.springframework.boot.actuate.endpoint.annotation.Selector;
+import org.springframework.boot.actuate.endpoint.annotation.WriteOperation;
+import org.springframework.boot.actuate.endpoint.web.WebEndpointResponse;
+import org.springframework.boot.actuate.endpoint.web.annotation.WebEndpoint;
+import org.springframework.core.io.ClassPathResource;
+import org.springframework.core.io.Resource;
+import org.springframework.util.MimeType;
+import org.springframework.util.MimeTypeUtils;
+
+/**
+ * {@code /actuator/ratelimit}. Public so that security rules can name it: {@code
+ * EndpointRequest.to(RateLimitEndpoint.class)}.
+ *
+ * <p>Look-ups are POSTs, to keep caller ids out of URLs, and a read-only default would have Actuator remove them. So
+ * the endpoint guards the operations that change something itself.
+ */
+@WebEndpoint(id = RateLimitEndpoint.ID)
+public final class RateLimitEndpoint {
+    static final String ID = "ratelimit";
+    static final Resource DASHBOARD = new ClassPathResource("dashboard.html", RateLimitEndpoint.class);
+
+    private static final MimeType HTML = MimeType.valueOf("text/html;charset=UTF-8");
+
+    private final Reports reports;
+    private final Lookups lookups;
+    private final Changes changes;
+    private final boolean changesGranted;
+
+    RateLimitEndpoint(Reports reports, Lookups lookups, Changes changes, boolean changesGranted) {
+        this.reports = reports;
+        this.lookups = lookups;
+        this.changes = changes;
+        this.changesGranted = changesGranted;
+    }
+
+    @ReadOperation
+    Map<String, Object> summary() {
+        return OperationResponseBody.of(reports.summary());
+    }
+
+    @ReadOperation(produces = {MimeTypeUtils.APPLICATION_JSON_VALUE, MimeTypeUtils.TEXT_HTML_VALUE})
+    WebEndpointResponse<Object> read(@Selector String page) {
+        return switch (page) {
+            case "dashboard" -> new WebEndpointResponse<>(DASHBOARD, HTML);
+            case "live" -> json(200, reports.live());
+            case "overrides" -> json(200, Map.of("overrides", reports.overrides()));
+            default -> notFound(page, "GET takes dashboard, live or overrides");
+        };
+    }
+
+    @WriteOperation(produces = MimeTypeUtils.APPLICATION_JSON_VALUE)
+    WebEndpointResponse<Object> post(@Selector String action, Fields fields) {
+        try {
+            return switch (action) {
+                case "usage" -> json(200, lookups.usage(fields));
+                case "explain" -> json(200, lookups.explain(fields));
+                case "reset" -> ifGranted(() -> changes.reset(fields));
+                case "override" -> ifGranted(() -> changes.override(fields));
+                case "remove-override" -> ifGranted(() -> changes.removeOverride(fields));
+                default -> notFound(action, "POST takes usage, explain, reset, override or remove-override");
+            };
+        } catch (IllegalArgumentException e) {
+            return error(400, "invalid_request", String.valueOf(e.getMessage()));
+        } catch (StoreUnavailableException e) {
+            return error(503, "rate_limiter_unavailable", String.valueOf(e.getMessage()));
+        }
+    }
+
+    private WebEndpointResponse<Object> ifGranted(Supplier<Map<String, ?>> change) {
+        return changesGranted
+                ? json(200, change.get())
+                : error(
+                        403,
+                        "read_only",
+                        "Changes are off. Secure this endpoint, then set management.endpoint." + ID
+                                + ".access=unrestricted");
+    }
+
+    private static WebEndpointResponse<Object> notFound(String segment, String choices) {
+        return error(404, "not_found", "There is no " + Names.quote(segment) + ". " + choices);
+    }
+
+    private static WebEndpointResponse<Object> error(int status, String code, String message) {
+        return json(status, Map.of("error", Map.of("code", code, "message", message)));
+    }
+
+    private static WebEndpointResponse<Object> json(int status, Map<String, ?> body) {
+        return new WebEndpointResponse<>(OperationResponseBody.of(body), status, MimeTypeUtils.APPLICATION_JSON);
+    }
+}

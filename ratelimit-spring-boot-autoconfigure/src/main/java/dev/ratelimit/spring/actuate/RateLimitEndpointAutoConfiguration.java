@@ -1,0 +1,67 @@
+package dev.ratelimit.spring.actuate;
+
+import dev.ratelimit.RateLimiter;
+import dev.ratelimit.spring.autoconfigure.RateLimitAutoConfiguration;
+import dev.ratelimit.spring.autoconfigure.RateLimitProperties;
+import dev.ratelimit.spring.web.Coverage;
+import java.time.Clock;
+import org.jspecify.annotations.Nullable;
+import org.springframework.aot.hint.RuntimeHints;
+import org.springframework.aot.hint.RuntimeHintsRegistrar;
+import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.boot.actuate.autoconfigure.endpoint.PropertiesEndpointAccessResolver;
+import org.springframework.boot.actuate.autoconfigure.endpoint.condition.ConditionalOnAvailableEndpoint;
+import org.springframework.boot.actuate.endpoint.Access;
+import org.springframework.boot.actuate.endpoint.EndpointId;
+import org.springframework.boot.actuate.endpoint.invoke.OperationInvokerAdvisor;
+import org.springframework.boot.autoconfigure.AutoConfiguration;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnBean;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
+import org.springframework.context.ApplicationContext;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Configuration;
+import org.springframework.context.annotation.ImportRuntimeHints;
+
+/** Serves {@code /actuator/ratelimit}. Until the application exposes it, nothing is counted for it. */
+@AutoConfiguration(after = RateLimitAutoConfiguration.class)
+@ConditionalOnClass(ConditionalOnAvailableEndpoint.class)
+public final class RateLimitEndpointAutoConfiguration {
+    @Configuration(proxyBeanMethods = false)
+    @ConditionalOnBean(RateLimiter.class)
+    @ConditionalOnAvailableEndpoint(RateLimitEndpoint.class)
+    @ImportRuntimeHints(Hints.class)
+    static class Exposed {
+        @Bean
+        Traffic rateLimitTraffic(ObjectProvider<Clock> clock) {
+            return new Traffic(clock.getIfUnique(Clock::systemUTC));
+        }
+
+        @Bean
+        OperationInvokerAdvisor rateLimitFieldsBinder() {
+            return Fields.binder();
+        }
+
+        @Bean
+        RateLimitEndpoint rateLimitEndpoint(
+                RateLimiter limiter, Traffic traffic, RateLimitProperties properties, ApplicationContext context) {
+            Coverage coverage = context.getBeanProvider(Coverage.class).getIfAvailable();
+            PolicyKeys keys = new PolicyKeys(coverage, properties, context);
+            Callers callers = new Callers(limiter, traffic.mostRefused(), keys);
+            // Boot's own resolver would remember the first default that it is asked with, so this one is new.
+            Access access = new PropertiesEndpointAccessResolver(context.getEnvironment())
+                    .accessFor(EndpointId.of(RateLimitEndpoint.ID), Access.READ_ONLY);
+            return new RateLimitEndpoint(
+                    new Reports(limiter, traffic, callers, keys),
+                    new Lookups(limiter, callers, coverage),
+                    new Changes(limiter, callers),
+                    access == Access.UNRESTRICTED);
+        }
+    }
+
+    static final class Hints implements RuntimeHintsRegistrar {
+        @Override
+        public void registerHints(RuntimeHints hints, @Nullable ClassLoader loader) {
+            hints.resources().registerResource(RateLimitEndpoint.DASHBOARD);
+        }
+    }
+}

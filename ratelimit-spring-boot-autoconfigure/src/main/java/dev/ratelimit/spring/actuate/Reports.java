@@ -1,0 +1,96 @@
+package dev.ratelimit.spring.actuate;
+
+import dev.ratelimit.Policy;
+import dev.ratelimit.PolicyOverride;
+import dev.ratelimit.RateLimiter;
+import dev.ratelimit.StoreStatus;
+import java.time.Duration;
+import java.time.temporal.ChronoUnit;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+
+/** What the endpoint answers to a GET. None of it asks Redis. */
+final class Reports {
+    private static final Duration CHART_WINDOW = Duration.ofMinutes(5);
+
+    private final RateLimiter limiter;
+    private final Traffic traffic;
+    private final Callers callers;
+    private final PolicyKeys keys;
+
+    Reports(RateLimiter limiter, Traffic traffic, Callers callers, PolicyKeys keys) {
+        this.limiter = limiter;
+        this.traffic = traffic;
+        this.callers = callers;
+        this.keys = keys;
+    }
+
+    Map<String, Object> summary() {
+        Map<String, Object> routes = new LinkedHashMap<>();
+        traffic.byRoute().forEach((route, tally) -> routes.put(route, tally.figures()));
+        Map<String, Object> summary = new LinkedHashMap<>();
+        summary.put("scope", "this instance");
+        summary.put("since", traffic.since().truncatedTo(ChronoUnit.SECONDS).toString());
+        summary.put("store", store());
+        summary.put("requests", traffic.overall().figures());
+        summary.put("policies", byPolicy(this::describe));
+        summary.put("routes", routes);
+        summary.put("mostRefused", callers.mostRefused());
+        return summary;
+    }
+
+    /** All that the dashboard shows, in one answer, so that behind a load balancer it is all one instance's. */
+    Map<String, Object> live() {
+        Map<String, Object> history = Map.of(
+                "stepSeconds", RollingCounters.STEP.toSeconds(),
+                "requests", traffic.overall().history(CHART_WINDOW),
+                "policies", byPolicy(policy -> traffic.on(policy).history(CHART_WINDOW)));
+        return Map.of("summary", summary(), "overrides", overrides(), "history", history);
+    }
+
+    List<Map<String, Object>> overrides() {
+        return limiter.overrides().list().stream()
+                .map(override -> Views.of(override, policyNameOf(override)))
+                .toList();
+    }
+
+    /** An override can outlive its policy. */
+    private String policyNameOf(PolicyOverride override) {
+        return limiter.policies().stream()
+                .filter(policy -> policy.id().equals(override.policy()))
+                .map(Policy::name)
+                .findFirst()
+                .orElse(override.policy());
+    }
+
+    private Map<String, Object> store() {
+        StoreStatus status = limiter.storeStatus();
+        Map<String, Object> store = Views.of(status);
+        if (status.type().equals("redis")) {
+            store.put("lastMinute", traffic.redisCallsInLastMinute());
+        }
+        return store;
+    }
+
+    private Map<String, Object> describe(Policy policy) {
+        Map<String, Object> plans = new LinkedHashMap<>();
+        policy.plans().forEach((plan, limits) -> plans.put(plan, Views.of(limits)));
+        Map<String, Object> view = new LinkedHashMap<>();
+        view.put("limit", Views.of(limiter.limitsOf(policy.name())));
+        view.put("algorithm", policy.algorithm().toString());
+        Views.putIfPresent(view, "key", keys.of(policy));
+        view.put("mode", Views.of(limiter.modeOf(policy.name())));
+        view.put("count", Views.of(policy.count()));
+        Views.putIfPresent(view, "plans", plans.isEmpty() ? null : plans);
+        view.putAll(traffic.on(policy).figures());
+        return view;
+    }
+
+    private Map<String, Object> byPolicy(Function<Policy, Object> view) {
+        Map<String, Object> views = new LinkedHashMap<>();
+        limiter.policies().forEach(policy -> views.put(policy.name(), view.apply(policy)));
+        return views;
+    }
+}

@@ -1,0 +1,73 @@
+package dev.ratelimit.spring.actuate;
+
+import dev.ratelimit.Caller;
+import dev.ratelimit.Decision;
+import dev.ratelimit.DecisionListener;
+import dev.ratelimit.Outcome;
+import dev.ratelimit.Policy;
+import dev.ratelimit.redis.CallListener;
+import dev.ratelimit.spring.web.RequestListener;
+import io.micrometer.core.instrument.Counter;
+import io.micrometer.core.instrument.DistributionSummary;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.Tags;
+import io.micrometer.core.instrument.Timer;
+import java.util.Arrays;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/** The meters that move with each request, decision and Redis call. Each is registered once and then held. */
+@SuppressWarnings("EnumOrdinal") // The ordinals index an array in memory and are never stored.
+final class TrafficMeters implements DecisionListener, RequestListener, CallListener {
+    private final MeterRegistry registry;
+    private final Counter[] requests;
+    private final Map<Policy, Counter[]> decisions = new ConcurrentHashMap<>();
+    private final Timer redisLatency;
+    private final DistributionSummary batchSize;
+
+    TrafficMeters(MeterRegistry registry) {
+        this.registry = registry;
+        requests = byOutcome("ratelimit.requests", "HTTP requests that met a policy", Tags.empty());
+        redisLatency = Timer.builder("ratelimit.redis.latency")
+                .description("The time from sending a batch to Redis to its reply")
+                .register(registry);
+        batchSize = DistributionSummary.builder("ratelimit.redis.batch.size")
+                .description("The decisions and corrections in one call to Redis")
+                .register(registry);
+    }
+
+    @Override
+    public void decided(Policy policy, Caller caller, Outcome outcome) {
+        Counter[] counters = decisions.get(policy);
+        (counters != null ? counters : register(policy))[outcome.ordinal()].increment();
+    }
+
+    @Override
+    public void decided(@Nullable String route, Decision decision) {
+        requests[decision.outcome().ordinal()].increment();
+    }
+
+    @Override
+    public void called(int carried, long nanos) {
+        redisLatency.record(nanos, TimeUnit.NANOSECONDS);
+        batchSize.record(carried);
+    }
+
+    Counter[] register(Policy policy) {
+        return decisions.computeIfAbsent(
+                policy,
+                absent -> byOutcome(
+                        "ratelimit.decisions", "Each policy's own verdicts", Tags.of("policy", policy.name())));
+    }
+
+    private Counter[] byOutcome(String name, String description, Tags tags) {
+        return Arrays.stream(Outcome.values())
+                .map(outcome -> Counter.builder(name)
+                        .description(description)
+                        .tags(tags.and("outcome", Views.of(outcome)))
+                        .register(registry))
+                .toArray(Counter[]::new);
+    }
+}

@@ -1,0 +1,74 @@
+package dev.ratelimit.spring.actuate;
+
+import dev.ratelimit.Budget;
+import dev.ratelimit.Limit;
+import dev.ratelimit.PolicyOverride;
+import dev.ratelimit.StoreStatus;
+import java.time.Duration;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** The limiter's types as operators read them. They are plain maps, so no version or setting of Jackson changes them. */
+final class Views {
+    private Views() {}
+
+    static Map<String, Object> of(StoreStatus status) {
+        Map<String, Object> view = new LinkedHashMap<>();
+        view.put("type", status.type());
+        view.put("state", status.up() ? "up" : "down");
+        view.put("instances", status.instances());
+        view.put("outages", status.outages());
+        view.put("degradedDecisions", status.degradedDecisions());
+        return view;
+    }
+
+    static Map<String, Object> of(Budget budget) {
+        Map<String, Object> view = new LinkedHashMap<>();
+        view.put("limit", budget.limit().toString());
+        view.put("capacity", budget.capacity());
+        view.put("remaining", budget.remaining());
+        view.put("resetSeconds", seconds(budget.resetAfter()));
+        view.put("retrySeconds", seconds(budget.retryAfter()));
+        view.put("banned", budget.banned());
+        putIfPresent(view, "refusal", budget.refusal() == null ? null : of(budget.refusal()));
+        return view;
+    }
+
+    static Map<String, Object> of(PolicyOverride override, String policyName) {
+        Map<String, Object> view = new LinkedHashMap<>();
+        view.put("id", override.id());
+        view.put("policy", policyName);
+        putIfPresent(view, "fingerprint", override.fingerprint());
+        putIfPresent(view, "limit", override.limits() == null ? null : of(override.limits()));
+        putIfPresent(view, "mode", override.mode() == null ? null : of(override.mode()));
+        putIfPresent(
+                view,
+                "expires",
+                override.expiry() == null ? null : override.expiry().toString());
+        return view;
+    }
+
+    static List<String> of(List<Limit> limits) {
+        return limits.isEmpty()
+                ? List.of("unlimited")
+                : limits.stream().map(Limit::toString).toList();
+    }
+
+    static String of(Enum<?> constant) {
+        return constant.name().toLowerCase(Locale.ROOT);
+    }
+
+    static void putIfPresent(Map<String, Object> view, String field, @Nullable Object value) {
+        if (value != null) {
+            view.put(field, value);
+        }
+    }
+
+    /** Rounded up, as in the response headers. */
+    private static long seconds(Duration duration) {
+        return duration.plusSeconds(1).minusNanos(1).toSeconds();
+    }
+}

@@ -1,0 +1,143 @@
+package dev.ratelimit.spring.actuate;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import com.jayway.jsonpath.JsonPath;
+import dev.ratelimit.spring.autoconfigure.RateLimitAutoConfiguration;
+import dev.ratelimit.spring.testing.WebApp;
+import dev.ratelimit.spring.testing.WebApp.Reply;
+import dev.ratelimit.testing.RedisProcess;
+import dev.ratelimit.testing.TestRedis;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.springframework.boot.autoconfigure.AutoConfigurations;
+import org.springframework.boot.data.redis.autoconfigure.DataRedisAutoConfiguration;
+import org.springframework.boot.data.redis.autoconfigure.DataRedisReactiveAutoConfiguration;
+import org.springframework.boot.data.redis.autoconfigure.health.DataRedisHealthContributorAutoConfiguration;
+import org.springframework.boot.data.redis.autoconfigure.health.DataRedisReactiveHealthContributorAutoConfiguration;
+import org.springframework.boot.health.autoconfigure.actuate.endpoint.HealthEndpointAutoConfiguration;
+import org.springframework.boot.health.autoconfigure.registry.HealthContributorRegistryAutoConfiguration;
+import org.springframework.boot.health.contributor.Health;
+import org.springframework.boot.health.contributor.HealthIndicator;
+import org.springframework.boot.health.registry.HealthContributorRegistry;
+import org.springframework.boot.health.registry.ReactiveHealthContributorRegistry;
+import org.springframework.boot.test.context.runner.ApplicationContextRunner;
+import org.springframework.data.redis.core.StringRedisTemplate;
+
+class RedisHealthTest {
+    private final ApplicationContextRunner runner = new ApplicationContextRunner()
+            .withConfiguration(AutoConfigurations.of(
+                    RateLimitAutoConfiguration.class,
+                    RateLimitHealthAutoConfiguration.class,
+                    DataRedisAutoConfiguration.class,
+                    DataRedisReactiveAutoConfiguration.class,
+                    DataRedisHealthContributorAutoConfiguration.class,
+                    DataRedisReactiveHealthContributorAutoConfiguration.class,
+                    HealthContributorRegistryAutoConfiguration.class,
+                    HealthEndpointAutoConfiguration.class))
+            .withPropertyValues(
+                    "spring.data.redis.host=" + TestRedis.shared().host(),
+                    "spring.data.redis.port=" + TestRedis.shared().port());
+
+    record Baskets(StringRedisTemplate redis) {}
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            ratelimit.store=redis                                        | false
+            ratelimit.store=memory                                       | false
+            ratelimit.enabled=false                                      | false
+            management.endpoint.health.group.ready.exclude=redis         | false
+            management.health.redis.enabled=true                         | true
+            management.endpoint.health.group.ready.include=ratelimit, redis | true
+            management.endpoint.health.group.ready.include[0]=redis      | true
+            """)
+    void bootsIndicatorStaysOnlyIfAskedFor(String setting, boolean stays) {
+        assertIndicator(runner.withPropertyValues(setting), stays);
+    }
+
+    @Test
+    void bootsIndicatorStaysIfTheApplicationUsesRedis() {
+        assertIndicator(runner.withBean(Baskets.class), true);
+    }
+
+    @Test
+    void theApplicationsOwnIndicatorStays() {
+        runner.withBean(
+                        "redisHealthIndicator",
+                        HealthIndicator.class,
+                        () -> () -> Health.up().build())
+                .run(context -> assertThat(
+                                context.getBean(HealthContributorRegistry.class).getContributor("redis"))
+                        .isNotNull());
+    }
+
+    @Test
+    void anOutageIsShownEverywhereAndLeavesTheApplicationUp() {
+        RedisProcess redis = RedisProcess.start();
+        try (redis;
+                WebApp app = WebApp.with("""
+                ratelimit: { store: redis, redis.timeout: 10s, policies.jobs.limit: 5/day }
+                spring.data.redis: { host: 127.0.0.1, port: %d }
+                management.endpoints.web.exposure.include: "*"
+                management.endpoint.health.show-details: always
+                management.endpoint.ratelimit.access: unrestricted
+                """.formatted(redis.port()))
+                        .actuator()
+                        .redis()
+                        .start()) {
+            await().until(() -> app.limiter().storeStatus().up());
+            app.limiter().tryAcquire("jobs", "a");
+            await().untilAsserted(() -> assertThat(store(app))
+                    .extractingByKey("lastMinute")
+                    .asString()
+                    .contains("calls=1,", "meanBatchSize=1.0"));
+
+            kill(redis);
+            await().until(() -> !app.limiter().storeStatus().up());
+            app.limiter().tryAcquire("jobs", "a");
+
+            Map<String, Object> down = Map.of("type", "redis", "state", "down", "outages", 1, "degradedDecisions", 1);
+            Reply health = app.get("/actuator/health");
+            assertThat(health.status()).isEqualTo(200);
+            assertThat(JsonPath.<Map<String, Object>>read(health.body(), "$.components.ratelimit.details"))
+                    .containsAllEntriesOf(down);
+            assertThat(store(app)).containsAllEntriesOf(down);
+            assertThat(app.get("/actuator/prometheus").body())
+                    .contains(
+                            "ratelimit_store_up 0.0",
+                            "ratelimit_store_outages_total 1.0",
+                            "ratelimit_store_degraded_decisions_total 1.0",
+                            "ratelimit_redis_latency_seconds_count 1",
+                            "ratelimit_redis_batch_size_sum 1.0");
+            assertThat(post(app, "usage", "\"caller\":\"a\"").body()).contains("\"degraded\":true");
+            assertThat(post(app, "reset", "\"caller\":\"a\"").status()).isEqualTo(503);
+            assertThat(post(app, "override", "\"mode\":\"off\"").status()).isEqualTo(503);
+        }
+    }
+
+    private static void kill(RedisProcess redis) {
+        redis.close();
+    }
+
+    private static Map<String, Object> store(WebApp app) {
+        return JsonPath.read(app.get("/actuator/ratelimit").body(), "$.store");
+    }
+
+    private static Reply post(WebApp app, String action, String field) {
+        return app.send(
+                "POST",
+                "/actuator/ratelimit/" + action,
+                "{\"policy\":\"jobs\"," + field + "}",
+                "Content-Type",
+                "application/json");
+    }
+
+    private static void assertIndicator(ApplicationContextRunner application, boolean present) {
+        application.run(context -> assertThat(
+                        context.getBean(ReactiveHealthContributorRegistry.class).getContributor("redis") != null)
+                .isEqualTo(present));
+    }
+}
