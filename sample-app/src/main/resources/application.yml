@@ -1,0 +1,31 @@
+ratelimit:
+  store: memory
+  trusted-proxies: none
+  exempt:
+    paths: /actuator/**
+  policies:
+    per-key: { limit: 60/min, key: api-key, paths: /v1/** }
+    # Anyone can make up another key, so each address has a limit too.
+    per-ip: { limit: 6000/min, key: ip, paths: /**, count: requests }
+    global: { limit: 20000/s, key: global, paths: /** }
+    # Holds each export until its turn, and refuses only when that is over 3 s away.
+    export: { limit: 2/s, key: api-key, algorithm: leaky-bucket, max-wait: 3s }
+    reports:
+      limit: 3/day
+      key: bean:customers
+      algorithm: fixed-window
+      plans: { pro: 1000/month, enterprise: unlimited }
+    # Only wrong passwords count, and a sixth try starts a ban.
+    login: { limit: 5/15m, key: ip, paths: POST /login, algorithm: sliding-log, count: failures, ban: 30m }
+    # Only accounts that were made count.
+    signup: { limit: 3/day, key: ip, paths: POST /signup, algorithm: sliding-log, count: successes }
+
+spring:
+  application.name: sample
+  mvc.problemdetails.enabled: true
+
+# The sample has no login in front of Actuator, so it listens on this machine alone.
+server.address: 127.0.0.1
+
+management.endpoints.web.exposure.include: health, prometheus, ratelimit
+management.endpoint.health.show-details: always
