@@ -61,6 +61,12 @@
       <artifactId>spring-boot-starter-security</artifactId>
       <optional>true</optional>
     </dependency>
+    <dependency>
+      <groupId>org.springdoc</groupId>
+      <artifactId>springdoc-openapi-starter-webmvc-api</artifactId>
+      <version>${springdoc.version}</version>
+      <optional>true</optional>
+    </dependency>
 
     <dependency>
       <groupId>dev.ratelimit</groupId>

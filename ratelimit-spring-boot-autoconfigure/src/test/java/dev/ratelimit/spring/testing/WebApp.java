@@ -139,7 +139,7 @@ public final class WebApp implements AutoCloseable {
     public static final class Builder {
         private final String yaml;
         private final Class<?>[] beans;
-        private final List<String> leftOut = new ArrayList<>(List.of(".data.redis."));
+        private final List<String> leftOut = new ArrayList<>(List.of(".data.redis.", "springdoc"));
         private boolean realTime;
 
         private Builder(String yaml, Class<?>[] beans) {
@@ -164,6 +164,11 @@ public final class WebApp implements AutoCloseable {
             return this;
         }
 
+        public Builder openApi() {
+            leftOut.remove("springdoc");
+            return this;
+        }
+
         public Builder realTime() {
             realTime = true;
             return this;
@@ -171,8 +176,7 @@ public final class WebApp implements AutoCloseable {
 
         public WebApp start() {
             List<String> excluded = ImportCandidates.load(AutoConfiguration.class, null).getCandidates().stream()
-                    .filter(name ->
-                            name.contains("springdoc") || leftOut.stream().anyMatch(name::contains))
+                    .filter(name -> leftOut.stream().anyMatch(name::contains))
                     .toList();
             SpringApplicationBuilder application = new SpringApplicationBuilder(AutoConfigured.class)
                     .sources(beans)

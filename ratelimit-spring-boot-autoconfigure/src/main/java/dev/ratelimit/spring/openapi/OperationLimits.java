@@ -1,0 +1,120 @@
+package dev.ratelimit.spring.openapi;
+
+import dev.ratelimit.Limit;
+import dev.ratelimit.OnOutage;
+import dev.ratelimit.Policy;
+import dev.ratelimit.spring.web.Coverage.Applied;
+import io.swagger.v3.oas.models.Operation;
+import java.util.Arrays;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.StringJoiner;
+import java.util.stream.Collectors;
+import org.springframework.util.StringUtils;
+
+/** The enforced policies on one operation, as Markdown for people and as an extension for programs. */
+final class OperationLimits {
+    private final List<Applied> enforced;
+    private final LimitsInForce inForce;
+
+    OperationLimits(List<Applied> applied, LimitsInForce inForce) {
+        this.enforced = applied.stream()
+                .filter(each -> !inForce.on(each.policy()).isEmpty())
+                .toList();
+        this.inForce = inForce;
+    }
+
+    boolean isEmpty() {
+        return enforced.isEmpty();
+    }
+
+    /** A global policy sets headers only when it refuses. */
+    boolean showInAdmittedResponses() {
+        return enforced.stream().anyMatch(each -> !each.policy().isGlobal());
+    }
+
+    boolean denyInOutage() {
+        return enforced.stream().anyMatch(each -> each.policy().onOutage() == OnOutage.DENY);
+    }
+
+    void describeIn(Operation operation) {
+        String own = StringUtils.hasText(operation.getDescription()) ? operation.getDescription() + "\n\n" : "";
+        operation.setDescription(enforced.stream()
+                .map(this::sentences)
+                .collect(Collectors.joining("\n- ", own + "**Rate limits**\n\n- ", "")));
+        operation.addExtension(
+                "x-ratelimit", enforced.stream().map(this::fields).toList());
+    }
+
+    private String sentences(Applied applied) {
+        Policy policy = applied.policy();
+        StringJoiner text = new StringJoiner(" ");
+        text.add(inWords(inForce.on(policy)) + " " + whose(applied) + ".");
+        policy.plans().forEach((plan, limits) -> text.add("Plan " + literal(plan) + ": " + inWords(limits) + "."));
+        text.add(
+                switch (policy.count()) {
+                    case COST ->
+                        applied.costResolver() == null
+                                ? "A request costs " + applied.cost() + "."
+                                : "The cost depends on the request.";
+                    case REQUESTS -> "A request costs 1.";
+                    case FAILURES -> "Only failed requests count.";
+                    case SUCCESSES -> "Only successful requests count.";
+                });
+        return text.toString();
+    }
+
+    private Map<String, Object> fields(Applied applied) {
+        Policy policy = applied.policy();
+        Map<String, Object> fields = new LinkedHashMap<>();
+        fields.put("policy", policy.name());
+        fields.put("limit", texts(inForce.on(policy)));
+        fields.put("key", applied.key());
+        fields.put("algorithm", policy.algorithm().toString());
+        fields.put("count", policy.count().name().toLowerCase(Locale.ROOT));
+        if (applied.costResolver() == null) {
+            fields.put("cost", applied.cost());
+        }
+        if (!policy.plans().isEmpty()) {
+            Map<String, List<String>> plans = new LinkedHashMap<>();
+            policy.plans().forEach((plan, limits) -> plans.put(plan, texts(limits)));
+            fields.put("plans", plans);
+        }
+        return fields;
+    }
+
+    private static String whose(Applied applied) {
+        return applied.policy().isGlobal()
+                ? "for all callers together"
+                : Arrays.stream(applied.key().split("\\+"))
+                        .map(OperationLimits::keyPart)
+                        .collect(Collectors.joining(" and ", "per ", ""));
+    }
+
+    private static String keyPart(String part) {
+        String name = literal(part.substring(part.indexOf(':') + 1));
+        return switch (part.split(":", 2)[0]) {
+            case "api-key" -> "API key";
+            case "ip" -> "IP address";
+            case "header" -> name + " header";
+            case "param", "path" -> name + " parameter";
+            case "bean" -> "caller";
+            default -> name;
+        };
+    }
+
+    private static String inWords(List<Limit> limits) {
+        return limits.isEmpty() ? "unlimited" : String.join(" and ", texts(limits));
+    }
+
+    private static List<String> texts(List<Limit> limits) {
+        return limits.stream().map(Limit::toString).toList();
+    }
+
+    /** Keeps Markdown from reading a name as markup. */
+    private static String literal(String name) {
+        return name.replaceAll("[\\\\`*_~&<>\\[\\]]", "\\\\$0");
+    }
+}

@@ -1,0 +1,71 @@
+package dev.ratelimit.spring.openapi;
+
+import dev.ratelimit.RateLimiter;
+import dev.ratelimit.spring.RateLimitContext;
+import dev.ratelimit.spring.RejectionWriter;
+import dev.ratelimit.spring.autoconfigure.RateLimitWebAutoConfiguration;
+import dev.ratelimit.spring.web.Coverage;
+import org.springdoc.core.customizers.OpenApiLocaleCustomizer;
+import org.springdoc.core.utils.SpringDocUtils;
+import org.springdoc.webmvc.api.MultipleOpenApiResource;
+import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.beans.factory.config.BeanFactoryPostProcessor;
+import org.springframework.boot.autoconfigure.AutoConfiguration;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnBean;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnProperty;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Configuration;
+import org.springframework.web.servlet.handler.MappedInterceptor;
+import org.springframework.web.servlet.mvc.method.annotation.RequestMappingHandlerMapping;
+
+/** Describes the limits in springdoc's documents, where the application has springdoc. */
+@AutoConfiguration(after = RateLimitWebAutoConfiguration.class)
+@ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.SERVLET)
+@ConditionalOnClass(MultipleOpenApiResource.class)
+@ConditionalOnProperty(name = "springdoc.api-docs.enabled", matchIfMissing = true)
+public final class RateLimitOpenApiAutoConfiguration {
+    /** Whether limiting is on or off, the context is no parameter that a client sends. */
+    @Bean
+    static BeanFactoryPostProcessor rateLimitContextIsNoApiParameter() {
+        return beans -> SpringDocUtils.getConfig().addRequestWrapperToIgnore(RateLimitContext.class);
+    }
+
+    @Configuration(proxyBeanMethods = false)
+    @ConditionalOnBean(Coverage.class)
+    static class WhileLimiting {
+        @Bean
+        static DocumentCaches rateLimitOpenApiCaches() {
+            return new DocumentCaches();
+        }
+
+        @Bean
+        MappedInterceptor rateLimitOpenApiRefresh(DocumentCaches caches, RateLimiter limiter) {
+            return new MappedInterceptor(null, new RefreshInterceptor(caches, limiter));
+        }
+
+        /** This kind of customiser runs for every group, and before the application's, which can so edit the result. */
+        @Bean
+        OpenApiLocaleCustomizer rateLimitOpenApiCustomizer(
+                DocumentCaches caches,
+                RateLimiter limiter,
+                Coverage coverage,
+                ObjectProvider<RequestMappingHandlerMapping> mappings,
+                ObjectProvider<RejectionWriter> writer) {
+            return (document, locale) -> {
+                LimitsInForce inForce = LimitsInForce.of(limiter);
+                caches.noteWritten(locale, inForce);
+                Responses responses = new Responses(
+                        document, coverage.headers(), writer.getIfAvailable() == null ? coverage.body() : null);
+                new Operations(coverage, mappings.stream()).forEach(document, (operation, applied) -> {
+                    OperationLimits limits = new OperationLimits(applied, inForce);
+                    if (!limits.isEmpty()) {
+                        limits.describeIn(operation);
+                        responses.addTo(operation, limits);
+                    }
+                });
+            };
+        }
+    }
+}
