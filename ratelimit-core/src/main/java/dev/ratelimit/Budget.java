@@ -22,4 +22,10 @@ public record Budget(
         Duration retryAfter,
         @Nullable Refusal refusal,
         boolean banned,
-        boolean shadow) {}
+        boolean shadow) {
+
+    /** How this limit is counted: by the policy's algorithm, except that months are fixed windows. */
+    public Algorithm algorithm() {
+        return Rule.algorithmFor(policy, limit);
+    }
+}

@@ -1,5 +1,6 @@
 package dev.ratelimit.spring.web;
 
+import dev.ratelimit.Algorithm;
 import dev.ratelimit.Budget;
 import dev.ratelimit.Decision;
 import dev.ratelimit.Limit;
@@ -45,7 +46,7 @@ final class LimitHeaders {
         if (style == HeaderStyle.STRUCTURED) {
             writeStructured(decision, budget, seconds(reset), response);
         } else if (style != HeaderStyle.NONE) {
-            long resetSeconds = seconds(style == HeaderStyle.LEGACY ? reset.plusMillis(clock.millis()) : reset);
+            long resetSeconds = style == HeaderStyle.LEGACY ? epochSeconds(budget, reset) : seconds(reset);
             response.setHeader(names.get(0), Long.toString(budget.capacity()));
             response.setHeader(names.get(1), Long.toString(budget.remaining()));
             response.setHeader(names.get(2), Long.toString(resetSeconds));
@@ -63,6 +64,18 @@ final class LimitHeaders {
         if (!response.getHeaders(HttpHeaders.ACCESS_CONTROL_EXPOSE_HEADERS).contains(exposed)) {
             response.addHeader(HttpHeaders.ACCESS_CONTROL_EXPOSE_HEADERS, exposed);
         }
+    }
+
+    /**
+     * The reset was measured a moment ago, by the store's clock. A window that ends on a whole second would, rounded
+     * up, seem to end on that second in one response and on the next in another.
+     */
+    private long epochSeconds(Budget budget, Duration reset) {
+        Duration sinceEpoch = reset.plusMillis(clock.millis());
+        boolean onWholeSecond = budget.algorithm() == Algorithm.FIXED_WINDOW
+                && budget.limit().period().toMillis() % 1000 == 0
+                && !budget.banned();
+        return onWholeSecond ? sinceEpoch.plusMillis(500).toSeconds() : seconds(sinceEpoch);
     }
 
     /** A global budget would tell a caller how much traffic everyone else makes. */
