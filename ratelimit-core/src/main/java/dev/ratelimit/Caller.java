@@ -49,7 +49,7 @@ public final class Caller {
         return new Caller(id, anonymous, plan, limits);
     }
 
-    /** This caller with limits of its own, such as {@code "5000/min"}, in place of its plan's on every policy. */
+    /** This caller with limits of its own, such as {@code "5000/min"} or {@code "unlimited"}, on every policy. */
     public Caller withLimits(String... limits) {
         return withLimitsFor(EVERY_POLICY, limits);
     }
@@ -60,7 +60,7 @@ public final class Caller {
             throw new IllegalArgumentException("A caller's own limits are empty; give one such as 60/min");
         }
         Map<String, List<Limit>> all = new HashMap<>(this.limits);
-        all.put(Names.canonical(policy), Limit.parseAll(limits));
+        all.put(Names.canonical(policy), Limit.parseAllOrUnlimited(limits));
         return new Caller(id, anonymous, plan, Map.copyOf(all));
     }
 

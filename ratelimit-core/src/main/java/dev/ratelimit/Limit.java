@@ -51,6 +51,11 @@ public final class Limit {
                 .toList();
     }
 
+    /** As {@link #parseAll}, for a plan or one caller, where the word {@code unlimited} stands for no limits. */
+    public static List<Limit> parseAllOrUnlimited(String... texts) {
+        return texts.length == 1 && texts[0].strip().equalsIgnoreCase("unlimited") ? List.of() : parseAll(texts);
+    }
+
     /** A limit over a period of whole milliseconds. */
     public static Limit of(long tokens, Duration period) {
         if (period.compareTo(SHORTEST_PERIOD) < 0

@@ -12,6 +12,9 @@ import org.jspecify.annotations.Nullable;
 final class LivePolicy {
     private static final int CACHED_OWN_LIMITS = 10_000;
 
+    /** The periods that a caller's own limits are likely to have, where only another instance has seen them. */
+    private static final List<Limit> USUAL_PERIODS = Limit.parseAll("1/s, 1/min, 1/h, 1/day, 1/week, 1/month");
+
     private final Policy policy;
     private final CallerHasher hasher;
     private final Mode mode;
@@ -80,6 +83,7 @@ final class LivePolicy {
     Quota everySlotOf(Caller caller, String key) {
         Map<String, Rule> bySlot = new LinkedHashMap<>();
         policy.limits().forEach(limit -> putBySlot(bySlot, List.of(Rule.of(policy, limit))));
+        USUAL_PERIODS.forEach(limit -> putBySlot(bySlot, List.of(Rule.of(policy, limit))));
         putBySlot(bySlot, standard.rules());
         putBySlot(bySlot, quotaFor(caller, key).rules());
         byPlan.values().forEach(quota -> putBySlot(bySlot, quota.rules()));

@@ -7,6 +7,7 @@ import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
@@ -137,7 +138,7 @@ public final class Policy {
         }
 
         public Builder limit(String... limits) {
-            return limit(parse("limit", limits));
+            return limit(parse("limit", Limit::parseAll, limits));
         }
 
         public Builder limit(List<Limit> limits) {
@@ -147,8 +148,7 @@ public final class Policy {
 
         /** Other limits, or {@code "unlimited"}, for callers on a plan. */
         public Builder plan(String plan, String... limits) {
-            boolean unlimited = limits.length == 1 && limits[0].strip().equalsIgnoreCase("unlimited");
-            plans.put(plan, unlimited ? List.of() : parse("plans." + plan, limits));
+            plans.put(plan, parse("plans." + plan, Limit::parseAllOrUnlimited, limits));
             return this;
         }
 
@@ -212,12 +212,12 @@ public final class Policy {
             return policy;
         }
 
-        private List<Limit> parse(String setting, String... texts) {
+        private List<Limit> parse(String setting, Function<String[], List<Limit>> parser, String... texts) {
             if (texts.length == 0) {
                 throw new InvalidPolicyException(name, setting, "it is empty; give a limit such as 60/min");
             }
             try {
-                return Limit.parseAll(texts);
+                return parser.apply(texts);
             } catch (IllegalArgumentException e) {
                 throw new InvalidPolicyException(name, setting, String.valueOf(e.getMessage()));
             }

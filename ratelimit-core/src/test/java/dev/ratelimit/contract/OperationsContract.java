@@ -141,7 +141,7 @@ interface OperationsContract extends Contract {
     @Test
     default void resetNeedNotKnowTheCallersPlanOrOwnLimits() {
         Timeline t = timeline(api(TOKEN_BUCKET, "1/min").plan("pro", "2/month"));
-        Timeline negotiated = t.as(Caller.of("alice").withLimits("3/h")).admitsExactly(3);
+        Timeline negotiated = t.as(Caller.of("alice").withLimits("3/2h")).admitsExactly(3);
         t.onPlan("pro").admitsExactly(2);
         t.limiter().reset("api", "alice");
         t.onPlan("pro").hasLeft(2);

@@ -128,6 +128,17 @@ class RedisSharingContractTest {
     }
 
     @Test
+    void aResetReachesOwnLimitsThatOnlyAnotherInstanceHasSeen() {
+        Caller negotiated = Caller.of("alice").withLimits("3/min, 3/h, 3/week, 3/month");
+        RateLimiter serving = instance(API);
+        serving.tryAcquire("api", negotiated, 3).orThrow();
+
+        instance(API).reset("api", "alice");
+
+        assertThat(serving.peek("api", negotiated).remaining()).isEqualTo(3);
+    }
+
+    @Test
     void budgetsOverridesAndResetsStayInTheirNamespace() {
         RateLimiter here = instance(API);
         here.tryAcquire("api", "alice", 2);

@@ -45,7 +45,7 @@ final class Changes {
         Policy policy = policyIn(fields.allowOnly(Callers.FIELDS, "policy", "limit", "mode", "duration"));
         Optional<Caller> caller = callers.optional(policy, fields);
         Optional<Mode> mode = fields.optional("mode").map(Changes::parseMode);
-        Optional<List<Limit>> limits = fields.optional("limit").map(Changes::parseLimits);
+        Optional<List<Limit>> limits = fields.optional("limit").map(Limit::parseAllOrUnlimited);
         Duration duration = fields.optional("duration").map(Durations::parse).orElse(null);
         if (mode.isPresent() == limits.isPresent()) {
             throw new IllegalArgumentException("Give either 'limit' or 'mode'");
@@ -75,10 +75,6 @@ final class Changes {
 
     private Policy policyIn(Fields fields) {
         return limiter.policy(fields.required("policy"));
-    }
-
-    private static List<Limit> parseLimits(String text) {
-        return text.strip().equalsIgnoreCase("unlimited") ? List.of() : Limit.parseAll(text);
     }
 
     private static Mode parseMode(String text) {
