@@ -79,9 +79,10 @@ public final class RateLimitAutoConfiguration {
         return limiter.build();
     }
 
-    /** Only the memory store follows the application's clock. Time on Redis is shared with other instances. */
+    /** The application's clock where the store follows it, so that headers and overrides keep the store's time. */
     static Clock clock(RateLimitProperties properties, ApplicationContext context) {
         return properties.store() == RateLimitProperties.StoreType.MEMORY
+                        || properties.redis().clock() == RateLimitProperties.ClockSource.CLIENT
                 ? context.getBeanProvider(Clock.class).getIfUnique(Clock::systemUTC)
                 : Clock.systemUTC();
     }

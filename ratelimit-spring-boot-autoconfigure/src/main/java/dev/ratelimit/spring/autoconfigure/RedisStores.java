@@ -8,7 +8,6 @@ import dev.ratelimit.redis.RedisStore;
 import dev.ratelimit.redis.ScriptConnector;
 import dev.ratelimit.spring.redis.SpringRedisConnectors;
 import dev.ratelimit.spring.web.InvalidSettingException;
-import java.time.Clock;
 import java.time.Duration;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -38,7 +37,7 @@ final class RedisStores {
         reading("ratelimit.redis.timeout", () -> store.timeout(timeout));
         reading("ratelimit.redis.shards", () -> store.shards(redis.shards()));
         if (redis.clock() == RateLimitProperties.ClockSource.CLIENT) {
-            store.clientClock(context.getBeanProvider(Clock.class).getIfUnique(Clock::systemUTC));
+            store.clientClock(RateLimitAutoConfiguration.clock(properties, context));
         }
         context.getBeanProvider(CallListener.class).ifAvailable(store::callListener);
         return store.build();
