@@ -13,6 +13,10 @@
   <name>ratelimit-core</name>
   <description>The limiter, its five algorithms, and its Redis and memory stores. No Spring.</description>
 
+  <properties>
+    <module.name>dev.ratelimit</module.name>
+  </properties>
+
   <dependencyManagement>
     <dependencies>
       <dependency>

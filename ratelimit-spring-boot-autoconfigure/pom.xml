@@ -13,6 +13,10 @@
   <name>ratelimit-spring-boot-autoconfigure</name>
   <description>The servlet filter, @RateLimited, auto-configuration and Actuator support.</description>
 
+  <properties>
+    <module.name>dev.ratelimit.spring</module.name>
+  </properties>
+
   <dependencyManagement>
     <dependencies>
       <dependency>

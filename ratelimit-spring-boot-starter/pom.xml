@@ -13,6 +13,10 @@
   <name>ratelimit-spring-boot-starter</name>
   <description>The one dependency that an application adds.</description>
 
+  <properties>
+    <module.name>dev.ratelimit.spring.starter</module.name>
+  </properties>
+
   <dependencyManagement>
     <dependencies>
       <dependency>

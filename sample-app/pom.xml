@@ -13,6 +13,12 @@
   <name>sample-app</name>
   <description>A small API that shows the starter at work.</description>
 
+  <properties>
+    <maven.source.skip>true</maven.source.skip>
+    <maven.javadoc.skip>true</maven.javadoc.skip>
+    <maven.install.skip>true</maven.install.skip>
+  </properties>
+
   <dependencyManagement>
     <dependencies>
       <dependency>
@@ -46,7 +52,7 @@
     <dependency>
       <groupId>org.springdoc</groupId>
       <artifactId>springdoc-openapi-starter-webmvc-ui</artifactId>
-      <version>3.2.0</version>
+      <version>${springdoc.version}</version>
     </dependency>
     <dependency>
       <groupId>io.micrometer</groupId>

@@ -25,6 +25,9 @@ import org.springframework.core.env.Environment;
 @AutoConfiguration
 @EnableConfigurationProperties(RateLimitProperties.class)
 public final class RateLimitAutoConfiguration {
+    /** The name of a {@link Clock} bean for the limiter alone, which the test support uses. */
+    public static final String CLOCK_BEAN = "rateLimitClock";
+
     private static final Log LOG = LogFactory.getLog(RateLimitAutoConfiguration.class);
 
     /** Runs before anything is bound, so that a misplaced property gets this message and not a converter's. */
@@ -81,6 +84,9 @@ public final class RateLimitAutoConfiguration {
 
     /** The application's clock where the store follows it, so that headers and overrides keep the store's time. */
     static Clock clock(RateLimitProperties properties, ApplicationContext context) {
+        if (context.containsBean(CLOCK_BEAN) && context.isTypeMatch(CLOCK_BEAN, Clock.class)) {
+            return context.getBean(CLOCK_BEAN, Clock.class);
+        }
         return properties.store() == RateLimitProperties.StoreType.MEMORY
                         || properties.redis().clock() == RateLimitProperties.ClockSource.CLIENT
                 ? context.getBeanProvider(Clock.class).getIfUnique(Clock::systemUTC)

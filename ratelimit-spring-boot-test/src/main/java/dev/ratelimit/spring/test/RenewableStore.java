@@ -1,0 +1,74 @@
+package dev.ratelimit.spring.test;
+
+import dev.ratelimit.Adjustment;
+import dev.ratelimit.Answer;
+import dev.ratelimit.Ask;
+import dev.ratelimit.Claim;
+import dev.ratelimit.Noticeboard;
+import dev.ratelimit.Policy;
+import dev.ratelimit.Store;
+import dev.ratelimit.StoreStatus;
+import dev.ratelimit.memory.MemoryStore;
+import java.time.Clock;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+
+/**
+ * A memory store that can be swapped for a new one. Emptying it would not do: a background sweep that began at one
+ * test's late time would take the next test's callers for idle.
+ */
+final class RenewableStore implements Store {
+    private final Clock clock;
+    private final Noticeboard noticeboard;
+    private volatile Store current;
+    private volatile List<String> noticeIds = List.of();
+
+    RenewableStore(Clock clock) {
+        this.clock = clock;
+        this.current = MemoryStore.create(clock);
+        this.noticeboard = current.noticeboard();
+        noticeboard.subscribe(notices -> noticeIds = List.copyOf(notices.keySet()));
+    }
+
+    /** Forgets all usage and all overrides. */
+    void renew() {
+        noticeIds.forEach(id -> noticeboard.remove(id).join());
+        current = MemoryStore.create(clock);
+    }
+
+    @Override
+    public CompletableFuture<List<Answer>> decide(Ask ask) {
+        return current.decide(ask);
+    }
+
+    @Override
+    public void adjust(List<Adjustment> adjustments) {
+        current.adjust(adjustments);
+    }
+
+    @Override
+    public CompletableFuture<Void> reset(Claim claim) {
+        return current.reset(claim);
+    }
+
+    @Override
+    public CompletableFuture<Void> resetAll(Policy policy) {
+        return current.resetAll(policy);
+    }
+
+    @Override
+    public StoreStatus status() {
+        return current.status();
+    }
+
+    /** Always the first store's, to which the limiter has subscribed. */
+    @Override
+    public Noticeboard noticeboard() {
+        return noticeboard;
+    }
+
+    @Override
+    public void close() {
+        current.close();
+    }
+}
