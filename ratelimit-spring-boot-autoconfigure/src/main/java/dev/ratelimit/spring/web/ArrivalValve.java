@@ -27,6 +27,7 @@ final class ArrivalValve extends ValveBase {
                 && resources.getContext().getClass().getSimpleName().equals("TomcatEmbeddedContext")) {
             Pipeline engine = resources.getContext().getParent().getParent().getPipeline();
             ArrivalValve valve = new ArrivalValve(header);
+            valve.setContainer(engine.getContainer());
             valve.setNext(engine.getFirst());
             // A pipeline only appends, and Boot adds its RemoteIpValve before any valve that it is given.
             new DirectFieldAccessor(engine).setPropertyValue("first", valve);
