@@ -16,23 +16,32 @@ import dev.ratelimit.spring.web.WebSettings.Scope;
 import java.time.DateTimeException;
 import java.time.ZoneId;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
+import org.springframework.boot.context.properties.source.ConfigurationPropertyName;
+import org.springframework.boot.context.properties.source.ConfigurationPropertyName.Form;
+import org.springframework.boot.context.properties.source.ConfigurationPropertySource;
+import org.springframework.boot.context.properties.source.ConfigurationPropertySources;
+import org.springframework.boot.context.properties.source.IterableConfigurationPropertySource;
 import org.springframework.core.env.Environment;
 
 /** The one place where properties become policies. It needs no servlet API. */
 final class PolicyCompiler {
     private final RateLimitProperties properties;
+    private final Environment environment;
     private final Proxies proxies;
     private final Addresses addresses;
     private final List<Scope> scopes = new ArrayList<>();
 
     PolicyCompiler(RateLimitProperties properties, Environment environment) {
         this.properties = properties;
+        this.environment = environment;
         ProxySettings proxySettings = new ProxySettings(properties, environment);
         proxies = proxySettings.proxies();
         addresses = new Addresses(
@@ -77,10 +86,11 @@ final class PolicyCompiler {
         ifGiven(given.zone(), prefix + "zone", text -> policy.zone(zone(text)));
         try {
             policy.limit(rejoined(given.limit()));
-            oneSpellingEach(given.plans()).forEach((plan, limits) -> {
+            Map<String, List<String>> plans = oneSpellingEach(given.plans());
+            for (String plan : inWrittenOrder(plans.keySet(), prefix + "plans")) {
                 requireReachable(plan, key, prefix);
-                policy.plan(plan, rejoined(limits));
-            });
+                policy.plan(plan, rejoined(plans.getOrDefault(plan, List.of())));
+            }
             return new Scope(policy.build(), key, given.paths(), given.exclude());
         } catch (InvalidPolicyException e) {
             String value = switch (e.setting()) {
@@ -122,7 +132,7 @@ final class PolicyCompiler {
 
     /**
      * {@code PERKEY} in a variable and {@code per-key} in a file bind to two entries with the same content. The later
-     * is the file's, which has the readable spelling and the intended order.
+     * is the file's, which has the readable spelling.
      */
     private static <T> Map<String, T> oneSpellingEach(Map<String, T> bound) {
         Map<String, T> kept = new LinkedHashMap<>();
@@ -131,6 +141,25 @@ final class PolicyCompiler {
             kept.put(name, value);
         });
         return kept;
+    }
+
+    /** A user is on the first plan that fits, and Spring moves a plan to the front when a variable or profile tunes it. */
+    private List<String> inWrittenOrder(Set<String> plans, String property) {
+        ConfigurationPropertyName parent = ConfigurationPropertyName.adapt(property, '.');
+        List<String> order = new ArrayList<>();
+        for (ConfigurationPropertySource source : ConfigurationPropertySources.get(environment)) {
+            if (plans.size() > 1 && source instanceof IterableConfigurationPropertySource names) {
+                order.addAll(
+                        0,
+                        names.stream()
+                                .filter(parent::isAncestorOf)
+                                .map(name -> name.getElement(parent.getNumberOfElements(), Form.UNIFORM))
+                                .toList());
+            }
+        }
+        return plans.stream()
+                .sorted(Comparator.comparingInt(plan -> order.indexOf(Names.canonical(plan))))
+                .toList();
     }
 
     private static void ifGiven(@Nullable String text, String property, Function<String, Policy.Builder> setter) {

@@ -3,18 +3,17 @@ package dev.ratelimit.spring.autoconfigure;
 import static dev.ratelimit.spring.web.InvalidSettingException.reading;
 
 import dev.ratelimit.Durations;
+import dev.ratelimit.Names;
 import dev.ratelimit.redis.CallListener;
 import dev.ratelimit.redis.RedisStore;
 import dev.ratelimit.redis.ScriptConnector;
 import dev.ratelimit.spring.redis.SpringRedisConnectors;
 import dev.ratelimit.spring.web.InvalidSettingException;
 import java.time.Duration;
-import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import org.springframework.context.ApplicationContext;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
 import org.springframework.util.ClassUtils;
-import org.springframework.util.StringUtils;
 
 /** Builds the Redis store on the application's {@link ScriptConnector}, or else on its connection factory. */
 final class RedisStores {
@@ -25,22 +24,30 @@ final class RedisStores {
     static RedisStore create(RateLimitProperties properties, long maxLocalCallers, ApplicationContext context) {
         RateLimitProperties.Redis redis = properties.redis();
         Duration timeout = reading("ratelimit.redis.timeout", () -> Durations.parse(redis.timeout()));
-        String namespace = StringUtils.hasText(properties.namespace())
-                ? properties.namespace()
+        String stated = properties.namespace();
+        String namespace = stated != null && !stated.isBlank()
+                ? stated
                 : context.getEnvironment().getProperty("spring.application.name", "application");
         RedisStore.Builder store = RedisStore.builder(
                         context.getBeanProvider(ScriptConnector.class).getIfAvailable(() -> connector(context)))
                 .maxLocalCallers(maxLocalCallers);
-        reading(
-                "ratelimit.namespace",
-                () -> store.namespace(Objects.requireNonNull(namespace).strip()));
-        reading("ratelimit.redis.timeout", () -> store.timeout(timeout));
-        reading("ratelimit.redis.shards", () -> store.shards(redis.shards()));
+        set("namespace", namespace, () -> store.namespace(namespace.strip()));
+        set("redis.timeout", redis.timeout(), () -> store.timeout(timeout));
+        set("redis.shards", redis.shards(), () -> store.shards(redis.shards()));
         if (redis.clock() == RateLimitProperties.ClockSource.CLIENT) {
             store.clientClock(RateLimitAutoConfiguration.clock(properties, context));
         }
         context.getBeanProvider(CallListener.class).ifAvailable(store::callListener);
         return store.build();
+    }
+
+    private static void set(String setting, Object value, Runnable setter) {
+        try {
+            setter.run();
+        } catch (IllegalArgumentException e) {
+            throw new InvalidSettingException(
+                    "ratelimit." + setting, Names.quote(value.toString()) + " cannot apply: " + e.getMessage());
+        }
     }
 
     private static ScriptConnector connector(ApplicationContext context) {

@@ -25,7 +25,7 @@ final class AuthenticatedFilter implements Filter {
         Passage passage = Passage.of(request);
         if (passage != null && request.getDispatcherType() == DispatcherType.REQUEST) {
             if (!passage.isAt(request)) {
-                passage.follow(gate.routes().of(request, null), request);
+                gate.follow(passage, null, request, (HttpServletResponse) response);
             }
             request = gate.filter(passage, Gate.Stage.AFTER_AUTHENTICATION, request, (HttpServletResponse) response);
         }

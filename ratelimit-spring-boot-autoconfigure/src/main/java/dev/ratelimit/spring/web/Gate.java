@@ -5,6 +5,7 @@ import dev.ratelimit.Decision;
 import dev.ratelimit.Mode;
 import dev.ratelimit.RateLimitExceededException;
 import dev.ratelimit.RateLimiter;
+import dev.ratelimit.Refusal;
 import dev.ratelimit.spring.RateLimitContext;
 import dev.ratelimit.spring.RejectionWriter;
 import io.micrometer.common.KeyValue;
@@ -25,6 +26,7 @@ import org.springframework.context.ApplicationContext;
 import org.springframework.core.NestedExceptionUtils;
 import org.springframework.http.HttpHeaders;
 import org.springframework.http.HttpStatusCode;
+import org.springframework.http.MediaType;
 import org.springframework.util.function.SingletonSupplier;
 import org.springframework.web.cors.CorsUtils;
 import org.springframework.web.filter.ServerHttpObservationFilter;
@@ -90,6 +92,18 @@ final class Gate {
         return passage;
     }
 
+    /** Finds the route again, for a request that has moved or has {@code reached} another handler than was foreseen. */
+    void follow(
+            Passage passage,
+            @Nullable HandlerLimits reached,
+            HttpServletRequest request,
+            HttpServletResponse response) {
+        passage.follow(routes().of(request, reached), request);
+        if (passage.decision().budget() == null) {
+            retract(request, response);
+        }
+    }
+
     /** Returns the request to pass down the filter chain, or null if it has been answered. */
     @Nullable
     HttpServletRequest filter(Passage passage, Stage stage, HttpServletRequest request, HttpServletResponse response)
@@ -104,6 +118,8 @@ final class Gate {
         HttpStatusCode fault = form.fault();
         if (fault != null) {
             response.setStatus(fault.value());
+            response.setContentType(MediaType.TEXT_PLAIN_VALUE);
+            response.getWriter().write("The form is too large, is cut short, or names an unknown charset.");
             return null;
         }
         return form.onward();
@@ -170,11 +186,15 @@ final class Gate {
                         && passage.callers().address(request).exempt())
                 || isExemptUser(stage, request)) {
             passage.exemptCaller();
-            request.removeAttribute(RateLimitContext.DECISION_ATTRIBUTE);
-            headers.clear(response);
+            retract(request, response);
             return true;
         }
         return false;
+    }
+
+    private void retract(HttpServletRequest request, HttpServletResponse response) {
+        request.removeAttribute(RateLimitContext.DECISION_ATTRIBUTE);
+        headers.clear(response);
     }
 
     private boolean hasCredentials(HttpServletRequest request) {
@@ -225,6 +245,11 @@ final class Gate {
         addresses.watchForProxy(request);
         Decision decision = reserveAndWait(passage, request, response);
         if (!decision.allowed()) {
+            // A probe that fails because Redis does would have every instance restarted.
+            if (passage.route().exempt() && decision.refusal() == Refusal.RATE_LIMITER_UNAVAILABLE) {
+                passage.exemptCaller();
+                return true;
+            }
             reject(passage, request, response);
             return false;
         }

@@ -31,7 +31,7 @@ final class GateInterceptor implements HandlerInterceptor {
         boolean foreseen =
                 passage.isAt(request) && reached.equals(passage.route().handler());
         if (!foreseen) {
-            passage.follow(gate.routes().of(request, reached), request);
+            gate.follow(passage, reached, request, response);
         }
         // A filter may forward the request before it reaches the second stage, so this one always asks.
         return gate.admit(passage, Gate.Stage.AFTER_AUTHENTICATION, request, response);

@@ -105,6 +105,11 @@ final class Passage implements RateLimitContext {
     void meet(WebPolicy policy, HttpServletRequest request) {
         Caller caller = callers.of(policy, route, request);
         if (route.exempt() && policy.policy().count() != Count.FAILURES) {
+            // A guesser would choose a new key each time, so only an address can stop one.
+            if (!caller.isAnonymous() && !policy.key().has(Key.Kind.IP)) {
+                return;
+            }
+
             caller = caller.withId(GUESSING + caller.id());
         }
         charges.add(Charge.of(policy.name(), caller, costOn(policy, request)));
@@ -216,7 +221,7 @@ final class Passage implements RateLimitContext {
     }
 
     private long costOn(WebPolicy policy, HttpServletRequest request) {
-        if (!policy.countsCost()) {
+        if (!policy.countsCost() || route.exempt()) {
             return 1;
         }
         if (cost == null) {

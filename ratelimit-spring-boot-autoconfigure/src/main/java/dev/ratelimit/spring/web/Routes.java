@@ -14,9 +14,11 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.context.ApplicationContext;
 import org.springframework.http.server.PathContainer;
+import org.springframework.util.ClassUtils;
 import org.springframework.web.method.HandlerMethod;
 import org.springframework.web.servlet.DispatcherServlet;
 import org.springframework.web.servlet.mvc.method.RequestMappingInfoHandlerMapping;
@@ -86,13 +88,22 @@ final class Routes {
         String normal = pathInfo.isEmpty() ? request.getServletPath() : request.getServletPath() + pathInfo;
         List<PathContainer> paths = List.of(PathContainer.parsePath(normal, DECODED));
         HttpServletMapping servlet = request.getHttpServletMapping();
-        if (reached == null && !isDispatcher(servlet.getServletName(), request.getServletContext())) {
-            return route(method, paths, Forecast.NONE);
-        }
-        if (servlet.getMappingMatch() == MappingMatch.PATH
+        boolean toMvc = reached != null
+                || isDispatcher(Objects.requireNonNullElse(servlet.getServletName(), ""), request.getServletContext());
+        if (toMvc
+                && servlet.getMappingMatch() == MappingMatch.PATH
                 && !request.getServletPath().isEmpty()) {
             // Controllers' mappings leave out the servlet's own path. A configured pattern may or may not.
             paths = List.of(PathContainer.parsePath(pathInfo, DECODED), paths.get(0));
+        }
+
+        if (normal.length() > 1 && normal.endsWith("/")) {
+            // Static resources and many servlets answer /a/ as they do /a.
+            paths = Stream.concat(paths.stream(), paths.stream().map(Routes::withoutTrailingSlash))
+                    .toList();
+        }
+        if (!toMvc) {
+            return route(method, paths, Forecast.NONE);
         }
         String uri = request.getRequestURI();
         boolean plain = uri.length() == request.getContextPath().length() + normal.length() && uri.endsWith(normal);
@@ -175,12 +186,18 @@ final class Routes {
         if (known == null) {
             // MockMvc registers no servlet.
             ServletRegistration servlet = servletContext.getServletRegistration(servletName);
-            known = servlet == null
-                    || servletName.equals("dispatcherServlet")
-                    || DispatcherServlet.class.getName().equals(servlet.getClassName());
+            String type = servlet == null ? DispatcherServlet.class.getName() : servlet.getClassName();
+            ClassLoader loader = ClassUtils.getDefaultClassLoader();
+            known = type != null
+                    && ClassUtils.isPresent(type, loader)
+                    && DispatcherServlet.class.isAssignableFrom(ClassUtils.resolveClassName(type, loader));
             dispatcherServlets.put(servletName, known);
         }
         return known;
+    }
+
+    private static PathContainer withoutTrailingSlash(PathContainer path) {
+        return path.subPath(0, Math.max(0, path.elements().size() - 1));
     }
 
     /** Spring matches the raw path, where the server resolves dot segments and double slashes. */

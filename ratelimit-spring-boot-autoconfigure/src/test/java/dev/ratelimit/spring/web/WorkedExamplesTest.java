@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.ratelimit.Algorithm;
 import dev.ratelimit.spring.RateLimited;
+import dev.ratelimit.spring.testing.SharedAppTest;
 import dev.ratelimit.spring.testing.WebApp;
 import dev.ratelimit.spring.testing.WebApp.Reply;
 import java.time.Duration;
@@ -11,8 +12,6 @@ import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
-import org.junit.jupiter.api.AfterAll;
-import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -20,12 +19,10 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.RestController;
 
-class WorkedExamplesTest {
-    private static WebApp app;
-
-    @BeforeAll
-    static void start() {
-        app = WebApp.with("""
+class WorkedExamplesTest extends SharedAppTest {
+    @Override
+    protected WebApp.Builder application() {
+        return WebApp.with("""
                 ratelimit:
                   trusted-proxies: none
                   retry-jitter: false
@@ -34,17 +31,11 @@ class WorkedExamplesTest {
                     per-ip:  { limit: 6000/min, key: ip, paths: /**, count: requests }
                     global:  { limit: 20000/s, key: global, paths: /** }
                     reports: { limit: 2/h }
-                """, Api.class).start();
-    }
-
-    @AfterAll
-    static void stop() {
-        app.close();
+                """, Api.class);
     }
 
     @BeforeEach
     void startAtTheTopOfAMinute() {
-        app.limiter().resetAll();
         app.clock().set(app.clock().instant().truncatedTo(ChronoUnit.DAYS).plus(Duration.ofDays(1)));
     }
 

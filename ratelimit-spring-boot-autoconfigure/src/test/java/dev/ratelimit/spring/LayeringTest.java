@@ -1,0 +1,71 @@
+package dev.ratelimit.spring;
+
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
+
+import com.tngtech.archunit.core.domain.JavaClasses;
+import com.tngtech.archunit.core.importer.ClassFileImporter;
+import com.tngtech.archunit.core.importer.ImportOption;
+import org.junit.jupiter.api.Test;
+
+class LayeringTest {
+    private static final JavaClasses MAIN = new ClassFileImporter()
+            .withImportOption(ImportOption.Predefined.DO_NOT_INCLUDE_TESTS)
+            .importPackages("dev.ratelimit.spring");
+
+    @Test
+    void packagesFormNoCycle() {
+        slices().matching("dev.ratelimit.(**)").should().beFreeOfCycles().check(MAIN);
+    }
+
+    @Test
+    void whatApplicationsImportNeedsNoneOfTheMachinery() {
+        noClasses()
+                .that()
+                .resideInAPackage("dev.ratelimit.spring")
+                .should()
+                .dependOnClassesThat()
+                .resideInAPackage("dev.ratelimit.spring.*..")
+                .check(MAIN);
+    }
+
+    @Test
+    void theGateKnowsNeitherPropertiesNorStoresNorMeters() {
+        noClasses()
+                .that()
+                .resideInAPackage("dev.ratelimit.spring.web")
+                .should()
+                .dependOnClassesThat()
+                .resideInAnyPackage(
+                        "..spring.autoconfigure",
+                        "..redis..",
+                        "..memory",
+                        "..resilience",
+                        "..actuate..",
+                        "io.micrometer.core..")
+                .check(MAIN);
+    }
+
+    @Test
+    void theRedisAdapterKnowsNothingOfRequests() {
+        noClasses()
+                .that()
+                .resideInAPackage("dev.ratelimit.spring.redis")
+                .should()
+                .dependOnClassesThat()
+                .resideInAnyPackage("..web..", "jakarta.servlet..", "..spring.autoconfigure")
+                .check(MAIN);
+    }
+
+    @Test
+    void whatPoliciesAreCompiledWithNeedsNoServletApi() {
+        noClasses()
+                .that()
+                .haveNameMatching(
+                        ".*\\.(Key|Addresses|AddressRanges|WebSettings|PolicyCompiler|StrayAnnotations|RateLimitAutoConfiguration)(\\$.*)?")
+                .should()
+                .dependOnClassesThat()
+                .resideInAnyPackage("jakarta.servlet..", "org.springframework.web..")
+                .check(MAIN);
+    }
+}
