@@ -18,8 +18,8 @@ public enum Count {
     boolean counts(Ending ending) {
         return switch (this) {
             case COST, REQUESTS -> true;
-            case FAILURES -> ending == Ending.FAILURE;
-            case SUCCESSES -> ending == Ending.SUCCESS;
+            case FAILURES -> ending == Ending.FAILURE || ending == Ending.UNKNOWN;
+            case SUCCESSES -> ending == Ending.SUCCESS || ending == Ending.UNKNOWN;
         };
     }
 }

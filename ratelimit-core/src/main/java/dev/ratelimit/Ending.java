@@ -6,5 +6,7 @@ public enum Ending {
     /** The caller's fault, such as a wrong password. */
     FAILURE,
     /** The server's fault, which is neither a failure nor a success. */
-    ERROR
+    ERROR,
+    /** It may have been a failure or a success, so it counts as both. */
+    UNKNOWN
 }

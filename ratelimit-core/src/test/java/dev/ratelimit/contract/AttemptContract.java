@@ -27,6 +27,8 @@ interface AttemptContract extends Contract {
         "SUCCESSES, FAILURE, 3",
         "SUCCESSES, SUCCESS, 2",
         "SUCCESSES, ERROR,   3",
+        "FAILURES,  UNKNOWN, 2",
+        "SUCCESSES, UNKNOWN, 2",
         "REQUESTS,  ERROR,   2",
         "COST,      ERROR,   2"
     })

@@ -103,7 +103,7 @@ final class Model {
 
         void finish(Ending ending, long now) {
             if (charged && !ended && policy.count() == Count.FAILURES) {
-                hold(ending == Ending.FAILURE ? held : 0, now);
+                hold(ending == Ending.FAILURE || ending == Ending.UNKNOWN ? held : 0, now);
                 books().attempts = Math.max(0, books().attemptsAt(now) - 1);
             }
             ended = true;

@@ -175,6 +175,9 @@ final class Passage implements RateLimitContext {
         }
         if (route.exempt() && !failed && status != 401 && status != 403) {
             limiter.refund(decision);
+        } else if (!failed && status == 406) {
+            // Spring finds that it cannot meet an Accept header only after the handler has done its work.
+            limiter.finish(decision, Ending.UNKNOWN);
         } else if (failed || (status >= 400 && status < 500)) {
             limiter.finish(decision, Ending.FAILURE);
         } else {
