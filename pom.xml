@@ -224,5 +224,11 @@
         <excludedGroups>soak</excludedGroups>
       </properties>
     </profile>
+    <profile>
+      <id>benchmarks</id>
+      <modules>
+        <module>benchmarks</module>
+      </modules>
+    </profile>
   </profiles>
 </project>

@@ -1,0 +1,56 @@
+package dev.ratelimit.bench;
+
+import dev.ratelimit.testing.RedisProcess;
+import io.lettuce.core.RedisURI;
+import io.lettuce.core.api.sync.RedisCommands;
+
+/** The one Redis that all contenders use, and what it reports about itself. */
+final class BenchRedis implements AutoCloseable {
+    private final RedisProcess process = RedisProcess.start();
+    private final RedisCommands<String, String> commands = process.commands();
+
+    RedisURI uri() {
+        return process.uri();
+    }
+
+    /** A race on an empty Redis. */
+    Race race() {
+        empty();
+        return raceOnWhatIsThere();
+    }
+
+    Race raceOnWhatIsThere() {
+        return new Race(() -> cpuSeconds(commands.info("cpu")));
+    }
+
+    void empty() {
+        commands.flushall();
+    }
+
+    boolean ping() {
+        return commands.ping().equals("PONG");
+    }
+
+    /** The bytes that keys take, without the buffers of connections. */
+    long dataBytes() {
+        String info = commands.info("memory");
+        return Long.parseLong(field(info, "used_memory")) - Long.parseLong(field(info, "mem_clients_normal"));
+    }
+
+    static double cpuSeconds(String info) {
+        return Double.parseDouble(field(info, "used_cpu_sys")) + Double.parseDouble(field(info, "used_cpu_user"));
+    }
+
+    private static String field(String info, String name) {
+        return info.lines()
+                .filter(line -> line.startsWith(name + ":"))
+                .findFirst()
+                .orElseThrow()
+                .substring(name.length() + 1);
+    }
+
+    @Override
+    public void close() {
+        process.close();
+    }
+}

@@ -1,0 +1,42 @@
+package dev.ratelimit.bench;
+
+import dev.ratelimit.Limit;
+import io.lettuce.core.RedisClient;
+import io.lettuce.core.RedisURI;
+import io.lettuce.core.ScriptOutputType;
+import io.lettuce.core.api.sync.RedisCommands;
+import java.util.List;
+
+/** Spring Cloud Gateway's script, called straight through Lettuce, without Gateway's own Reactor layers. */
+final class GatewayPeer extends Peer {
+    private final RedisClient client;
+    private final RedisCommands<String, String> commands;
+    private final String sha;
+    private final List<String[]> arguments;
+
+    GatewayPeer(RedisURI redis, List<Tier> tiers) {
+        super(tiers);
+        client = RedisClient.create(redis);
+        commands = client.connect().sync();
+        sha = commands.scriptLoad(Programs.resource("META-INF/scripts/request_rate_limiter.lua"));
+        arguments = tiers.stream().map(tier -> arguments(tier.limit())).toList();
+    }
+
+    /** The rate a second, the capacity, no time (so that Redis's is used) and the cost. */
+    private static String[] arguments(Limit limit) {
+        return new String[] {"" + limit.tokens() / limit.period().toSeconds(), "" + limit.tokens(), "", "1"};
+    }
+
+    @Override
+    Verdict decide(int tier, String caller) {
+        String prefix = "request_rate_limiter.{" + key(tier, caller) + "}.";
+        String[] keys = {prefix + "tokens", prefix + "timestamp"};
+        List<Long> reply = commands.evalsha(sha, ScriptOutputType.MULTI, keys, arguments.get(tier));
+        return new Verdict(reply.get(0) == 1, reply.get(1), 1);
+    }
+
+    @Override
+    public void close() {
+        client.shutdown();
+    }
+}

@@ -1,0 +1,80 @@
+package dev.ratelimit.bench;
+
+import dev.ratelimit.Algorithm;
+import dev.ratelimit.Charge;
+import dev.ratelimit.Decision;
+import dev.ratelimit.Policy;
+import dev.ratelimit.RateLimiter;
+import dev.ratelimit.Store;
+import dev.ratelimit.redis.LettuceConnector;
+import dev.ratelimit.redis.RedisStore;
+import io.lettuce.core.RedisURI;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicInteger;
+
+/** This project's limiter with its default settings. */
+final class Ours implements Contender {
+    private static final AtomicInteger NAMESPACES = new AtomicInteger();
+
+    final RateLimiter limiter;
+    private final Store store;
+    private final List<Tier> tiers;
+    private final long cost;
+
+    Ours(RedisURI redis, List<Tier> tiers) {
+        this(store(redis), tiers, Algorithm.TOKEN_BUCKET, 1);
+    }
+
+    Ours(RedisStore.Builder storeBuilder, List<Tier> tiers, Algorithm algorithm, long cost) {
+        this.store =
+                storeBuilder.namespace("app" + NAMESPACES.incrementAndGet()).build();
+        this.tiers = tiers;
+        this.cost = cost;
+        limiter = RateLimiter.builder(store).build();
+        for (Tier tier : tiers) {
+            Policy.Builder policy =
+                    Policy.named(tier.name()).limit(List.of(tier.limit())).algorithm(algorithm);
+            limiter.addPolicy((tier.name().equals(Tier.GLOBAL) ? policy.global() : policy).build());
+        }
+    }
+
+    static RedisStore.Builder store(RedisURI redis) {
+        return RedisStore.builder(LettuceConnector.create(redis));
+    }
+
+    @Override
+    public Verdict decide(String[] callers) {
+        return verdict(
+                callers.length == 1
+                        ? limiter.tryAcquire(tiers.get(0).name(), callers[0], cost)
+                        : limiter.tryAcquire(charges(callers)));
+    }
+
+    /** Takes a turn without sleeping for it. */
+    boolean reserve(String[] callers) {
+        return verdict(limiter.reserve(Decision.unlimited(), charges(callers), Duration.ofSeconds(5)))
+                .allowed();
+    }
+
+    List<Charge> charges(String[] callers) {
+        Charge[] charges = new Charge[callers.length];
+        Arrays.setAll(charges, tier -> Charge.of(tiers.get(tier).name(), callers[tier], cost));
+        return Arrays.asList(charges);
+    }
+
+    static Verdict verdict(Decision decision) {
+        long seconds = (decision.allowed() ? decision.resetAfter() : decision.retryAfter()).toSeconds() + 1;
+        return new Verdict(decision.allowed(), decision.remaining(), seconds);
+    }
+
+    @Override
+    public void close() {
+        long degraded = store.status().degradedDecisions();
+        store.close();
+        if (degraded > 0) {
+            throw new IllegalStateException(degraded + " decisions came from the outage fallback");
+        }
+    }
+}

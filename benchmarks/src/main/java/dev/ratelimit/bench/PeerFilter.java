@@ -1,0 +1,47 @@
+package dev.ratelimit.bench;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import jakarta.servlet.FilterChain;
+import jakarta.servlet.ServletException;
+import jakarta.servlet.http.HttpFilter;
+import jakarta.servlet.http.HttpServletRequest;
+import jakarta.servlet.http.HttpServletResponse;
+import java.io.IOException;
+import java.util.List;
+
+/** The least that a filter must do to answer as the starter does. It trusts the forwarded address unchecked. */
+final class PeerFilter extends HttpFilter {
+    private final Contender peer;
+    private final List<Tier> tiers;
+
+    PeerFilter(Contender peer, List<Tier> tiers) {
+        this.peer = peer;
+        this.tiers = tiers;
+    }
+
+    @Override
+    protected void doFilter(HttpServletRequest request, HttpServletResponse response, FilterChain chain)
+            throws IOException, ServletException {
+        String key = request.getHeader("X-API-Key");
+        Contender.Verdict verdict = peer.decide(
+                tiers.size() == 1 ? new String[] {key} : new String[] {key, request.getHeader("X-Forwarded-For"), ""});
+        String wait = Long.toString(verdict.waitSeconds());
+        response.setHeader("RateLimit-Limit", Long.toString(tiers.get(0).limit().tokens()));
+        response.setHeader("RateLimit-Remaining", Long.toString(verdict.remaining()));
+        response.setHeader("RateLimit-Reset", wait);
+        if (verdict.allowed()) {
+            chain.doFilter(request, response);
+            return;
+        }
+        byte[] body = ("{\"error\":{\"code\":\"rate_limited\",\"message\":\"Too many requests. Retry in " + wait
+                        + " seconds.\",\"policy\":\"per-key\"}}")
+                .getBytes(UTF_8);
+        response.setStatus(429);
+        response.setHeader("Retry-After", wait);
+        response.setHeader("Cache-Control", "no-store");
+        response.setContentType("application/json");
+        response.setContentLength(body.length);
+        response.getOutputStream().write(body);
+    }
+}

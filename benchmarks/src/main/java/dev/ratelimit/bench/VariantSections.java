@@ -1,0 +1,157 @@
+package dev.ratelimit.bench;
+
+import dev.ratelimit.Algorithm;
+import dev.ratelimit.redis.LettuceConnector;
+import dev.ratelimit.redis.RedisStore;
+import dev.ratelimit.spring.redis.SpringRedisConnectors;
+import dev.ratelimit.testing.RedisCluster;
+import dev.ratelimit.testing.TestClock;
+import io.lettuce.core.RedisURI;
+import java.time.Duration;
+import java.util.List;
+import java.util.function.Predicate;
+import java.util.stream.IntStream;
+import org.springframework.data.redis.connection.RedisStandaloneConfiguration;
+import org.springframework.data.redis.connection.jedis.JedisConnectionFactory;
+
+/** The same limiter under other algorithms, loads and set-ups. */
+final class VariantSections {
+    private static final Duration WARM_UP = Duration.ofSeconds(2);
+    private static final Duration ROUND = Duration.ofSeconds(1);
+    private static final List<Tier> SPREAD = Scenario.SPREAD.tiers;
+    private static final int NODES = 3;
+    private static final int THREADS = ApiSections.THREADS;
+
+    private final BenchRedis redis;
+
+    VariantSections(BenchRedis redis) {
+        this.redis = redis;
+    }
+
+    String algorithms() throws Exception {
+        List<Algorithm> logAndBucket = List.of(Algorithm.TOKEN_BUCKET, Algorithm.SLIDING_LOG);
+        return String.join(
+                "\n",
+                algorithms("Spread", List.of(Algorithm.values()), new Tier("per-key", "100_000/min", 100_000), 1),
+                algorithms("Spread, cost 10,000", logAndBucket, new Tier("per-key", "100_000/100ms", 100_000), 10_000),
+                longLog(logAndBucket));
+    }
+
+    /** Goes through the web filter's call, which unlike {@code tryAcquire} takes a leaky bucket's later turns. */
+    private String algorithms(String heading, List<Algorithm> algorithms, Tier tier, long cost) throws Exception {
+        try (Race race = redis.race()) {
+            Traffic traffic = new Traffic(List.of(tier));
+            for (Algorithm algorithm : algorithms) {
+                Ours ours = race.closing(new Ours(Ours.store(redis.uri()), List.of(tier), algorithm, cost));
+                race.enter(algorithm.toString(), traffic.blocking(ours::reserve, THREADS));
+            }
+            return Table.relativeToFirst(heading, race.run(WARM_UP, ROUND));
+        }
+    }
+
+    /** A log has one entry for each moment, so only one thread, on a clock that moves with it, can keep it full. */
+    private String longLog(List<Algorithm> algorithms) throws Exception {
+        Tier tier = new Tier("per-key", "100_000/100s", 1);
+        try (Race race = redis.race()) {
+            for (Algorithm algorithm : algorithms) {
+                TestClock clock = new TestClock();
+                Ours ours =
+                        race.closing(new Ours(Ours.store(redis.uri()).clientClock(clock), List.of(tier), algorithm, 1));
+                Predicate<String[]> everyMillisecond = request -> {
+                    clock.advance(Duration.ofMillis(1));
+                    return ours.decide(request).allowed();
+                };
+                for (int i = 0;
+                        algorithm == Algorithm.SLIDING_LOG && i < tier.limit().tokens();
+                        i++) {
+                    new Verdicts(false).check(1, everyMillisecond.test(tier.callers()) ? 0 : 1);
+                }
+                race.enter(algorithm.toString(), new Traffic(List.of(tier)).blocking(everyMillisecond, 1));
+            }
+            return Table.relativeToFirst("One thread, one key, 100,000 entries", race.run(WARM_UP, ROUND));
+        }
+    }
+
+    String threads() throws Exception {
+        try (Race race = redis.race()) {
+            Ours ours = race.closing(new Ours(redis.uri(), SPREAD));
+            race.enter("ratelimit, 64 threads", new Traffic(SPREAD).blocking(ours, THREADS));
+            for (int inFlight : List.of(THREADS, 1000)) {
+                race.enter(
+                        "ratelimit, non-blocking, " + inFlight + " in flight",
+                        new Traffic(SPREAD).nonBlocking(ours, inFlight));
+            }
+            enterWithGateway(race, redis.uri(), List.of(8, 200));
+            return Table.relativeToFirst("Spread", race.run(WARM_UP, ROUND));
+        }
+    }
+
+    String distance() throws Exception {
+        try (DelayingProxy far = new DelayingProxy(redis.uri(), Duration.ofMillis(1));
+                Race race = redis.race()) {
+            enterWithGateway(race, far.uri(), List.of(1, 4, 16, THREADS));
+            return Table.relativeToFirst("Spread, Redis 1 ms away", race.run(ROUND, ROUND));
+        }
+    }
+
+    /** At these limits no key expires during the race, so Redis really holds that many. */
+    String callers() throws Exception {
+        try (Race race = redis.race()) {
+            for (int callers : List.of(100_000, 1_000_000)) {
+                List<Tier> tiers = List.of(new Tier("per-key", "1000/30d", callers));
+                Ours ours = race.closing(new Ours(redis.uri(), tiers));
+                Traffic traffic = new Traffic(tiers);
+                traffic.nonBlocking(ours, 1000).run(Duration.ofMillis(callers / 70));
+                race.enter(Result.figure(callers) + " callers", traffic.blocking(ours, THREADS));
+            }
+            return Table.relativeToFirst("Spread", race.run(WARM_UP, ROUND));
+        }
+    }
+
+    String clients() throws Exception {
+        JedisConnectionFactory jedis = new JedisConnectionFactory(new RedisStandaloneConfiguration(
+                redis.uri().getHost(), redis.uri().getPort()));
+        jedis.afterPropertiesSet();
+        try (Race race = redis.race()) {
+            Traffic traffic = new Traffic(SPREAD);
+            race.enter("Lettuce", traffic.blocking(race.closing(new Ours(redis.uri(), SPREAD)), THREADS));
+            Ours onJedis =
+                    new Ours(RedisStore.builder(SpringRedisConnectors.from(jedis)), SPREAD, Algorithm.TOKEN_BUCKET, 1);
+            race.enter("Jedis", traffic.blocking(race.closing(onJedis), THREADS));
+            return Table.relativeToFirst("Spread", race.run(WARM_UP.multipliedBy(2), ROUND));
+        } finally {
+            jedis.destroy();
+        }
+    }
+
+    static String cluster() throws Exception {
+        try (RedisCluster cluster = new RedisCluster(NODES, false);
+                Race race = new Race(() -> IntStream.range(0, NODES)
+                        .mapToDouble(node -> BenchRedis.cpuSeconds(
+                                cluster.node(node).commands().info("cpu")))
+                        .sum())) {
+            for (Scenario scenario : List.of(Scenario.SPREAD, Scenario.TIERS)) {
+                for (int shards : List.of(1, 16)) {
+                    RedisStore.Builder store =
+                            RedisStore.builder(LettuceConnector.builder().toCluster(cluster.uris()));
+                    Ours ours = race.closing(new Ours(store.shards(shards), scenario.tiers, Algorithm.TOKEN_BUCKET, 1));
+                    race.enter(
+                            scenario.shortTitle() + ", shards: " + shards,
+                            new Traffic(scenario.tiers).blocking(ours, THREADS));
+                }
+            }
+            return Table.relativeToFirst("Cluster of " + NODES + " nodes", race.run(WARM_UP.multipliedBy(2), ROUND));
+        }
+    }
+
+    private static void enterWithGateway(Race race, RedisURI uri, List<Integer> threadCounts) {
+        Traffic traffic = new Traffic(SPREAD);
+        Contender ours = race.closing(new Ours(uri, SPREAD));
+        Contender gateway = race.closing(new GatewayPeer(uri, SPREAD));
+        for (int threads : threadCounts) {
+            String load = threads + (threads == 1 ? " thread" : " threads");
+            race.enter("ratelimit, " + load, traffic.blocking(ours, threads));
+            race.enter("Gateway, " + load, traffic.blocking(gateway, threads));
+        }
+    }
+}
