@@ -9,10 +9,9 @@ import dev.ratelimit.Claim;
 import dev.ratelimit.Ledger;
 import dev.ratelimit.Policy;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.atomic.AtomicLongArray;
+import java.util.concurrent.atomic.AtomicIntegerArray;
 import java.util.function.LongSupplier;
 
 /**
@@ -23,7 +22,7 @@ import java.util.function.LongSupplier;
 public final class RefusalCache implements Ledger {
     private static final long LONGEST_MICROS = 1_000_000;
     private static final int MAX_REFUSALS = 50_000;
-    private static final int STRIPES = 1024;
+    private static final int STRIPES = 16_384;
 
     private final Ledger next;
     private final LongSupplier clockMicros;
@@ -33,13 +32,14 @@ public final class RefusalCache implements Ledger {
             .build();
 
     /**
-     * Counts this instance's refunds and resets, by a hash of the budget. A refusal holds only while its budgets'
-     * counts are what they were when it was asked for, which also voids a reply that a refund overtook.
+     * Counts what this instance has done to each budget, by its hash: refunds and resets shorten a wait, and charges
+     * can lengthen it. A refusal holds only while its budgets' counts are what they were when it was asked for, which
+     * also voids a reply that a refund overtook.
      */
-    private final AtomicLongArray reliefs = new AtomicLongArray(STRIPES);
+    private final AtomicIntegerArray changes = new AtomicIntegerArray(STRIPES);
 
     /** Redis read its clock between the asking and the reply: a refusal ends by the first, and ages by the second. */
-    private record Refused(List<Answer> answers, long reliefs, long repliedAt, long holdsUntil) {}
+    private record Refused(List<Answer> answers, int changes, long repliedAt, long holdsUntil) {}
 
     public RefusalCache(Ledger next, LongSupplier clockMicros) {
         this.next = next;
@@ -51,23 +51,34 @@ public final class RefusalCache implements Ledger {
         if (ask.peek()) {
             return next.decide(ask);
         }
-        long reliefsNow = reliefsOf(ask.claims());
+        int changesNow = changesOf(ask.claims());
         Refused refused = refusals.getIfPresent(ask.claims());
         long now = clockMicros.getAsLong();
-        if (refused != null && refused.reliefs == reliefsNow && now >= refused.repliedAt && now < refused.holdsUntil) {
-            List<Answer> aged = new ArrayList<>(refused.answers.size());
-            for (int i = 0; i < refused.answers.size(); i++) {
-                aged.add(refused.answers.get(i).aged(now - refused.repliedAt));
+        if (refused != null && refused.changes == changesNow && now >= refused.repliedAt && now < refused.holdsUntil) {
+            Answer[] aged = new Answer[refused.answers.size()];
+            for (int i = 0; i < aged.length; i++) {
+                aged[i] = refused.answers.get(i).aged(now - refused.repliedAt);
             }
-            return CompletableFuture.completedFuture(aged);
+            return CompletableFuture.completedFuture(List.of(aged));
         }
         return next.decide(ask).thenApply(answers -> {
+            countCharges(answers);
             long holdsFor = Math.min(firmWaitMicros(answers), LONGEST_MICROS);
             if (holdsFor > 0) {
-                refusals.put(ask.claims(), new Refused(answers, reliefsNow, clockMicros.getAsLong(), now + holdsFor));
+                refusals.put(ask.claims(), new Refused(answers, changesNow, clockMicros.getAsLong(), now + holdsFor));
             }
             return answers;
         });
+    }
+
+    /** A global budget is charged all the time, by other callers, whose traffic no Retry-After can allow for. */
+    private void countCharges(List<Answer> answers) {
+        for (int i = 0; i < answers.size(); i++) {
+            Claim claim = answers.get(i).claim();
+            if (answers.get(i).charged() && !claim.quota().policy().isGlobal()) {
+                changes.incrementAndGet(stripe(claim));
+            }
+        }
     }
 
     private static long firmWaitMicros(List<Answer> answers) {
@@ -89,28 +100,28 @@ public final class RefusalCache implements Ledger {
     public void adjust(List<Adjustment> adjustments) {
         next.adjust(adjustments);
         for (Adjustment adjustment : adjustments) {
-            reliefs.incrementAndGet(stripe(adjustment.receipt().claim()));
+            changes.incrementAndGet(stripe(adjustment.receipt().claim()));
         }
     }
 
     @Override
     public CompletableFuture<Void> reset(Claim claim) {
-        return next.reset(claim).whenComplete((done, failure) -> reliefs.incrementAndGet(stripe(claim)));
+        return next.reset(claim).whenComplete((done, failure) -> changes.incrementAndGet(stripe(claim)));
     }
 
     @Override
     public CompletableFuture<Void> resetAll(Policy policy) {
         return next.resetAll(policy).whenComplete((done, failure) -> {
             for (int i = 0; i < STRIPES; i++) {
-                reliefs.incrementAndGet(i);
+                changes.incrementAndGet(i);
             }
         });
     }
 
-    private long reliefsOf(List<Claim> claims) {
-        long sum = 0;
+    private int changesOf(List<Claim> claims) {
+        int sum = 0;
         for (int i = 0; i < claims.size(); i++) {
-            sum += reliefs.get(stripe(claims.get(i)));
+            sum += changes.get(stripe(claims.get(i)));
         }
         return sum;
     }

@@ -72,6 +72,14 @@ class CachedRefusalsTest {
     }
 
     @Test
+    void aCheaperRequestThatIsAdmittedMeanwhileLengthensTheWait() {
+        limiter.tryAcquire("api", "alice");
+        assertThat(limiter.tryAcquire("api", "alice", 2).retryAfter()).isEqualTo(Duration.ofMinutes(30));
+        limiter.tryAcquire("api", "alice");
+        assertThat(limiter.tryAcquire("api", "alice", 2).retryAfter()).isEqualTo(Duration.ofHours(1));
+    }
+
+    @Test
     void aResetOnAnotherInstanceIsSeenAfterOneSecondAndByAPeekAtOnce() {
         limiter.tryAcquire("api", "alice", 2);
         limiter.tryAcquire("api", "alice");
