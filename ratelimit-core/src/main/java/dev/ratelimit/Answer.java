@@ -101,21 +101,22 @@ public record Answer(
         return delayMicros() > 0 ? Outcome.DELAYED : Outcome.ALLOWED;
     }
 
-    void addBudgetsTo(List<Budget> budgets) {
-        List<Rule> rules = claim.quota().rules();
+    int budgetCount() {
+        return source == Source.OUTAGE_DENY ? 1 : readings.size();
+    }
+
+    Budget budget(int index) {
+        Rule rule = claim.quota().rules().get(index);
         if (source == Source.OUTAGE_DENY) {
-            budgets.add(budget(rules.get(0), 0, SOON_MICROS, SOON_MICROS, Refusal.RATE_LIMITER_UNAVAILABLE));
+            return budget(rule, 0, SOON_MICROS, SOON_MICROS, Refusal.RATE_LIMITER_UNAVAILABLE);
         }
-        for (int i = 0; i < readings.size(); i++) {
-            Reading reading = readings.get(i);
-            long remaining = banMicros > ageMicros ? 0 : reading.remaining();
-            long reset = Math.max(0, Math.max(reading.resetMicros(), banMicros) - ageMicros);
-            long retry = retryMicros(i);
-            budgets.add(
-                    retry == Long.MAX_VALUE
-                            ? budget(rules.get(i), remaining, reset, 0, Refusal.COST_EXCEEDS_LIMIT)
-                            : budget(rules.get(i), remaining, reset, retry, retry > 0 ? Refusal.RATE_LIMITED : null));
-        }
+        Reading reading = readings.get(index);
+        long remaining = banMicros > ageMicros ? 0 : reading.remaining();
+        long reset = Math.max(0, Math.max(reading.resetMicros(), banMicros) - ageMicros);
+        long retry = charged ? 0 : retryMicros(index);
+        return retry == Long.MAX_VALUE
+                ? budget(rule, remaining, reset, 0, Refusal.COST_EXCEEDS_LIMIT)
+                : budget(rule, remaining, reset, retry, retry > 0 ? Refusal.RATE_LIMITED : null);
     }
 
     private long retryMicros(int index) {

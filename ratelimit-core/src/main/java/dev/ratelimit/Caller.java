@@ -5,6 +5,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Whose budget is spent. Immutable. Its id reaches Redis only as a hash, and {@code toString} leaves it out. */
@@ -79,6 +80,15 @@ public final class Caller {
     @Nullable
     List<Limit> limitsOn(Policy policy) {
         return limits.isEmpty() ? null : limits.getOrDefault(policy.id(), limits.get(EVERY_POLICY));
+    }
+
+    /** The policies that its own limits name. */
+    Stream<String> policiesWithOwnLimits() {
+        return limits.keySet().stream().filter(policy -> !policy.equals(EVERY_POLICY));
+    }
+
+    boolean hasOwnLimits() {
+        return !limits.isEmpty();
     }
 
     /** An ordinary id is its own key. All other keys start with NUL and a letter for their kind, so none collide. */

@@ -1,7 +1,7 @@
 package dev.ratelimit;
 
 import java.lang.System.Logger.Level;
-import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -23,14 +23,14 @@ final class Decider {
     }
 
     private final PolicyBook policies;
-    private final UnknownPlans unknownPlans;
+    private final UnknownNames unknownNames;
     private final Store store;
     private final @Nullable DecisionListener listener;
     private final AtomicBoolean listenerHasFailed = new AtomicBoolean();
 
     Decider(PolicyBook policies, Store store, @Nullable DecisionListener listener) {
         this.policies = policies;
-        this.unknownPlans = new UnknownPlans(policies);
+        this.unknownNames = new UnknownNames(policies);
         this.store = store;
         this.listener = listener;
     }
@@ -41,26 +41,29 @@ final class Decider {
             throw new IllegalArgumentException(
                     "One decision takes at most " + MAX_CHARGES + " charges, but got " + charges.size());
         }
-        List<Claim> claims = new ArrayList<>(charges.size());
-        List<Caller> callers = new ArrayList<>(charges.size());
-        for (Charge charge : charges) {
+        Claim[] claims = new Claim[charges.size()];
+        Caller[] callers = new Caller[claims.length];
+        int count = 0;
+        for (int i = 0; i < claims.length; i++) {
+            Charge charge = charges.get(i);
             Claim claim = claim(charge, intent, patienceMicros);
-            if (claim != null && !mergeInto(claims, claim)) {
-                claims.add(claim);
-                callers.add(charge.caller());
+            if (claim != null && !mergeInto(claims, count, claim)) {
+                claims[count] = claim;
+                callers[count++] = charge.caller();
             }
         }
         long waited = earlier == null ? 0 : earlier.waitedNanos();
-        if (claims.isEmpty()) {
+        if (count == 0) {
             return CompletableFuture.completedFuture(new Decision(List.of(), earlier, waited));
         }
-        CompletableFuture<List<Answer>> answered = store.decide(new Ask(claims, intent == Intent.PEEK, waited));
+        List<Claim> asked = count == 1 ? List.of(claims[0]) : List.of(Arrays.copyOf(claims, count));
+        CompletableFuture<List<Answer>> answered = store.decide(new Ask(asked, intent == Intent.PEEK, waited));
         if (answered.isDone()) {
             return CompletableFuture.completedFuture(conclude(answered.join(), callers, intent, earlier, waited));
         }
-        long asked = System.nanoTime();
+        long began = System.nanoTime();
         return answered.thenApply(
-                answers -> conclude(answers, callers, intent, earlier, waited + System.nanoTime() - asked));
+                answers -> conclude(answers, callers, intent, earlier, waited + System.nanoTime() - began));
     }
 
     private @Nullable Claim claim(Charge charge, Intent intent, long patienceMicros) {
@@ -70,9 +73,7 @@ final class Decider {
         }
         Policy policy = live.policy();
         Caller caller = charge.caller();
-        if (caller.plan() != null) {
-            unknownPlans.check(caller.plan());
-        }
+        unknownNames.check(caller);
         String key = policy.keyOf(caller);
         Quota quota = live.quotaFor(caller, key);
         if (quota.rules().isEmpty()) {
@@ -87,13 +88,13 @@ final class Decider {
     }
 
     /** Two charges on one budget must fit together, so they become one. */
-    private static boolean mergeInto(List<Claim> claims, Claim claim) {
-        for (int i = 0; i < claims.size(); i++) {
-            Claim other = claims.get(i);
+    private static boolean mergeInto(Claim[] claims, int count, Claim claim) {
+        for (int i = 0; i < count; i++) {
+            Claim other = claims[i];
             if (other.quota().policy() == claim.quota().policy()
                     && other.caller().equals(claim.caller())) {
                 long cost = Charge.capped(other.cost() + claim.cost());
-                claims.set(i, new Claim(other.quota(), other.caller(), cost, other.patienceMicros(), other.attempt()));
+                claims[i] = new Claim(other.quota(), other.caller(), cost, other.patienceMicros(), other.attempt());
                 return true;
             }
         }
@@ -101,10 +102,10 @@ final class Decider {
     }
 
     private Decision conclude(
-            List<Answer> answers, List<Caller> callers, Intent intent, @Nullable Decision earlier, long waitedNanos) {
+            List<Answer> answers, Caller[] callers, Intent intent, @Nullable Decision earlier, long waitedNanos) {
         if (listener != null && intent != Intent.PEEK) {
             for (int i = 0; i < answers.size(); i++) {
-                tell(listener, answers.get(i), callers.get(i));
+                tell(listener, answers.get(i), callers[i]);
             }
         }
         return new Decision(answers, earlier, waitedNanos);

@@ -87,9 +87,14 @@ public final class Decision {
     public @Nullable Budget budget() {
         Budget best = mostTelling;
         if (best == null) {
-            for (Budget budget : budgets()) {
-                if (!budget.shadow() && (best == null || MOST_TELLING_LAST.compare(budget, best) > 0)) {
-                    best = budget;
+            best = earlier == null ? null : earlier.budget();
+            for (int i = 0; i < answers.size(); i++) {
+                Answer answer = answers.get(i);
+                for (int j = 0;
+                        j < answer.budgetCount() && !answer.claim().quota().isShadow();
+                        j++) {
+                    Budget budget = answer.budget(j);
+                    best = best == null || MOST_TELLING_LAST.compare(budget, best) > 0 ? budget : best;
                 }
             }
             mostTelling = best;
@@ -100,8 +105,10 @@ public final class Decision {
     /** Every limit that was checked, shadow ones too. */
     public List<Budget> budgets() {
         List<Budget> budgets = earlier == null ? new ArrayList<>(answers.size()) : earlier.budgets();
-        for (int i = 0; i < answers.size(); i++) {
-            answers.get(i).addBudgetsTo(budgets);
+        for (Answer answer : answers) {
+            for (int i = 0; i < answer.budgetCount(); i++) {
+                budgets.add(answer.budget(i));
+            }
         }
         return budgets;
     }
@@ -112,7 +119,7 @@ public final class Decision {
         for (int i = 0; i < answers.size(); i++) {
             longest = Math.max(longest, answers.get(i).delayMicros());
         }
-        return longest == 0 ? Duration.ZERO : Durations.ofMicros(longest);
+        return Durations.ofMicros(longest);
     }
 
     /** The highest-ranking outcome on any policy that was checked. */

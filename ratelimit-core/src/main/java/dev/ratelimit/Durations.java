@@ -35,7 +35,7 @@ public final class Durations {
     }
 
     static Duration ofMicros(long micros) {
-        return Duration.ofSeconds(micros / 1_000_000, micros % 1_000_000 * 1000);
+        return micros == 0 ? Duration.ZERO : Duration.ofSeconds(micros / 1_000_000, micros % 1_000_000 * 1000);
     }
 
     private static Duration read(String squeezed) {

@@ -58,6 +58,10 @@ final class PolicyBook {
         return List.copyOf(byId.values());
     }
 
+    boolean has(String id) {
+        return live.containsKey(id);
+    }
+
     boolean anyHasPlan(String plan) {
         return live.values().stream().anyMatch(policy -> policy.hasPlan(plan));
     }

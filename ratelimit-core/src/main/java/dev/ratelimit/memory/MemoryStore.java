@@ -103,7 +103,7 @@ public final class MemoryStore implements Store {
             answers[i] = trials[i].conclude(admitted);
         }
         accounts.sweepIfDue(now);
-        return Arrays.asList(answers);
+        return List.of(answers);
     }
 
     @Override

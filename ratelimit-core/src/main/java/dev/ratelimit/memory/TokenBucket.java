@@ -35,8 +35,11 @@ class TokenBucket extends Usage {
         next.time = Math.max(time, later);
         next.mark = mark;
         long elapsed = next.time - time;
-        if (elapsed < refillMicros(used)) {
-            long refilled = WideMath.floor(elapsed, rule.tokens(), fraction, rule.periodMicros());
+        // The first test is rough; it keeps the exact quotient small.
+        long refilled = (double) elapsed * rule.tokens() < (used + 1.0) * rule.periodMicros()
+                ? WideMath.floor(elapsed, rule.tokens(), fraction, rule.periodMicros())
+                : used;
+        if (refilled < used) {
             next.used = used - refilled;
             next.fraction = elapsed * rule.tokens() + fraction - refilled * rule.periodMicros();
         }

@@ -5,7 +5,7 @@ import dev.ratelimit.Claim;
 import dev.ratelimit.Quota;
 import dev.ratelimit.Reading;
 import dev.ratelimit.Rule;
-import java.util.Arrays;
+import java.util.List;
 
 /** One claim tried against its account, and then charged or not. Its twin is {@code decide.lua}. */
 final class Trial {
@@ -64,6 +64,6 @@ final class Trial {
         if (charged && claim.attempt()) {
             account.standing().startAttempt(now);
         }
-        return new Answer(claim, Arrays.asList(readings), charged, banMicros, attempts, Answer.Source.STORE, 0);
+        return new Answer(claim, List.of(readings), charged, banMicros, attempts, Answer.Source.STORE, 0);
     }
 }

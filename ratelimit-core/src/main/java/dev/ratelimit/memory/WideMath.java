@@ -7,8 +7,9 @@ final class WideMath {
     /** The floor of (a * b + c) / divisor, which must itself fit in a long. */
     static long floor(long a, long b, long c, long divisor) {
         // The estimate is so close that what it leaves over is small, and so is right although both products wrap.
-        long estimate = (long) ((double) a * b / divisor);
-        return estimate + Math.floorDiv(a * b + c - estimate * divisor, divisor);
+        long estimate = (long) (((double) a * b + c) / divisor);
+        long left = a * b + c - estimate * divisor;
+        return left >= 0 && left < divisor ? estimate : estimate + Math.floorDiv(left, divisor);
     }
 
     /** The ceiling of (a * b + c) / divisor. */

@@ -13,7 +13,6 @@ import dev.ratelimit.Rule;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.HashMap;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
@@ -109,7 +108,7 @@ final class Batch {
             for (int i = 0; i < answers.length; i++) {
                 answers[i] = unpack(job.claims.get(i), in);
             }
-            job.complete(Arrays.asList(answers));
+            job.complete(List.of(answers));
         }
     }
 
@@ -173,7 +172,7 @@ final class Batch {
         boolean hasStanding = claim.quota().hasStanding();
         long banMicros = hasStanding ? (long) in.getDouble() : 0;
         boolean attempts = hasStanding && in.getDouble() > 0;
-        return new Answer(claim, Arrays.asList(readings), charged, banMicros, attempts, Answer.Source.STORE, 0);
+        return new Answer(claim, List.of(readings), charged, banMicros, attempts, Answer.Source.STORE, 0);
     }
 
     private static void putAll(ByteBuffer out, long... quantities) {

@@ -157,6 +157,21 @@ interface ChangedLimitContract extends Contract {
     }
 
     @Test
+    default void ownLimitsForAPolicyThatDoesNotExistAreLoggedOnce() {
+        RateLimiter limiter = timeline(TOKEN_BUCKET, "50/min").limiter();
+        Caller caller = Caller.of("alice").withLimitsFor("API", "9/min").withLimitsFor("apj", "7/min");
+        try (Logs logs = Logs.of(RateLimiter.class)) {
+            limiter.tryAcquire("api", caller);
+            assertThat(limiter.tryAcquire("api", caller).remaining()).isEqualTo(7);
+            assertThat(logs.lines())
+                    .singleElement()
+                    .asString()
+                    .startsWith("WARNING")
+                    .contains("'apj'");
+        }
+    }
+
+    @Test
     default void aPlanThatNoPolicyHasIsLoggedOnce() {
         Timeline t = timeline(
                 api(TOKEN_BUCKET, "50/min"),
