@@ -18,7 +18,7 @@ import org.springframework.boot.actuate.endpoint.invoke.OperationInvokerAdvisor;
  */
 final class Fields {
     /** Actuator passes the path's last segment among the fields, under its parameter's name. */
-    private static final String SELECTOR = "action";
+    static final String SELECTOR = "action";
 
     private final Map<String, Object> values;
 

@@ -51,6 +51,10 @@ final class Lookups {
         }
         Decision decision = limiter.peek(charges);
         Map<String, Object> explanation = verdict(decision);
+        if (known.size() < applying.size()) {
+            // A policy that could not be asked might refuse.
+            explanation.remove("allowed", true);
+        }
         explanation.put(
                 "policies",
                 applying.stream()

@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Supplier;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -21,6 +22,9 @@ import org.springframework.web.servlet.mvc.method.annotation.RequestMappingHandl
 final class PolicyKeys {
     private static final Set<String> NAMES = Set.of("user", "ip");
     private static final Set<String> REQUEST_PARTS = Set.of("api-key", "user", "ip");
+
+    /** Some applications sign a client in with its API key as the user's name. */
+    private static final Pattern LIKE_A_KEY = Pattern.compile("[\\w+/=-]{20}");
 
     private final @Nullable Coverage coverage;
     private final Supplier<Set<String>> keyedPolicies;
@@ -46,7 +50,10 @@ final class PolicyKeys {
 
     /** Whether the id holds only a user's name or an address, and so may be shown. */
     boolean isName(Policy policy, Caller caller) {
-        return caller.isAnonymous() ? of(policy) != null : isMadeOf(NAMES, policy);
+        if (caller.isAnonymous()) {
+            return of(policy) != null;
+        }
+        return isMadeOf(NAMES, policy) && !LIKE_A_KEY.matcher(caller.id()).find();
     }
 
     /** Whether an API key, a user and an address are all that the key reads from a request. */

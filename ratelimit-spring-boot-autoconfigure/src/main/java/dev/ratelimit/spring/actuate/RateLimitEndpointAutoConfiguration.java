@@ -21,6 +21,7 @@ import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.ImportRuntimeHints;
+import org.springframework.web.servlet.HandlerExceptionResolver;
 
 /** Serves {@code /actuator/ratelimit}. Until the application exposes it, nothing is counted for it. */
 @AutoConfiguration(after = RateLimitAutoConfiguration.class)
@@ -39,6 +40,15 @@ public final class RateLimitEndpointAutoConfiguration {
         @Bean
         OperationInvokerAdvisor rateLimitFieldsBinder() {
             return Fields.binder();
+        }
+
+        @Configuration(proxyBeanMethods = false)
+        @ConditionalOnClass(HandlerExceptionResolver.class)
+        static class OnMvc {
+            @Bean
+            HandlerExceptionResolver rateLimitUnreadableBodies() {
+                return new UnreadableBodies();
+            }
         }
 
         @Bean

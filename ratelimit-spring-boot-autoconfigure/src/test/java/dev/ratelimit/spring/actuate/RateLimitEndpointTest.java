@@ -213,6 +213,16 @@ class RateLimitEndpointTest {
     }
 
     @Test
+    void aUserWhoseNameCouldBeAnApiKeyIsNotNamed() {
+        app.statuses(3, "/report", "X-User", "augusta.ada.lovelace@example.org");
+        app.statuses(2, "/report", "X-User", "sk_9f8e7d6c5b4a39281706");
+
+        Reply summary = app.get(ENDPOINT);
+        assertThat(value(summary, "$.mostRefused[*].refusals")).isEqualTo(List.of(2, 1));
+        assertThat(value(summary, "$.mostRefused[*].caller")).isEqualTo(List.of("augusta.ada.lovelace@example.org"));
+    }
+
+    @Test
     void looksUpAndResetsACallerByFingerprint(CapturedOutput log) {
         app.statuses(7, "/v1/search", WITH_KEY);
         String body =
@@ -276,7 +286,9 @@ class RateLimitEndpointTest {
 
         Reply reply = post("explain", "{'method':'get','path':'/v1/search?q=x','apiKey':'" + KEY + "'}");
 
-        assertThat(value(reply, "$.allowed")).isEqualTo(true);
+        assertThat(object(reply, "$")).doesNotContainKey("allowed");
+        assertThat(value(post("explain", "{'path':'/v1/search','address':'::1'}"), "$.allowed"))
+                .isEqualTo(true);
         assertThat(value(reply, "$.policies[*].policy")).isEqualTo(List.of("per-key", "per-ip", "global"));
         assertThat(value(reply, "$.policies[*].cost")).isEqualTo(List.of(10, 1, 10));
         assertThat(value(reply, "$.policies[0].budgets[0].remaining")).isEqualTo(50);
@@ -349,13 +361,16 @@ class RateLimitEndpointTest {
             usage    | {'policy':'per-key','fingerprint':'SECRET'}              | No caller with that fingerprint
             explain  | {'path':'GET /v1/search'}                                | must start with /
             explain  | {'path':'/v1/search','method':'FETCH'}                   | must be one of
+            override | {'policy':'per-key','limit':['99/s','999/h']}            | with commas between them
+            usage    | {'policy':'per-key','apiKey':SECRET}                     | one JSON object
             remove-override | {'id':'per-key'}                                  | no override with that id
             """)
-    void badInputGetsItsCauseAndChangesNothing(String action, String body, String cause) {
+    void badInputGetsItsCauseAndChangesNothing(String action, String body, String cause, CapturedOutput log) {
         Reply reply = post(action, body);
 
         assertThat(reply.status()).isEqualTo(400);
         assertThat(value(reply, "$.error.message")).asString().contains(cause).doesNotContain("SECRET");
+        assertThat(log.getAll()).doesNotContain("SECRET");
         assertThat(app.limiter().overrides().list()).isEmpty();
     }
 
