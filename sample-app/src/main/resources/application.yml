@@ -20,6 +20,9 @@ ratelimit:
     # Only accounts that were made count.
     signup: { limit: 3/day, key: ip, paths: POST /signup, algorithm: sliding-log, count: successes }
 
+# Saying so stops springdoc from warning that its pages are public.
+springdoc: { api-docs.enabled: true, swagger-ui.enabled: true }
+
 spring:
   application.name: sample
   mvc.problemdetails.enabled: true
