@@ -399,7 +399,7 @@ class RateLimitEndpointTest {
 
         assertThat(page)
                 .contains("<td>&lt;img src=x onerror=alert(1)&gt;</td><td>reports</td><td>3</td>")
-                .contains("memory up · 1 instance", "75% refused in 1 min", "title=\"1 admitted, 3 refused\"")
+                .contains("memory up · 1 instance", "75% refused, 1 min", "title=\"1 admitted, 3 refused\"")
                 .contains("<td>login:mode</td><td>off</td>")
                 .doesNotContain("<img");
         assertThat(app.get(ENDPOINT + "/dashboard").body()).doesNotContain("http://", "https://", " src=");
