@@ -74,7 +74,8 @@ final class RedisHealthDefault implements SmartInitializingSingleton {
     }
 
     private boolean applicationUsesRedis() {
-        Set<String> seen = new HashSet<>();
+        // After AOT processing, the indicator itself is recorded as depending on the factory.
+        Set<String> seen = new HashSet<>(Set.of(BOOT_INDICATOR));
         return Arrays.stream(beans.getBeanNamesForType(RedisConnectionFactory.class))
                 .anyMatch(factory -> servesApplication(factory, seen));
     }

@@ -64,6 +64,14 @@ class RedisHealthTest {
     }
 
     @Test
+    void theIndicatorsOwnUseOfRedisDoesNotCount() {
+        assertIndicator(
+                runner.withInitializer(context -> context.getBeanFactory()
+                        .registerDependentBean("redisConnectionFactory", "redisHealthContributor")),
+                false);
+    }
+
+    @Test
     void theApplicationsOwnIndicatorStays() {
         runner.withBean(
                         "redisHealthIndicator",
