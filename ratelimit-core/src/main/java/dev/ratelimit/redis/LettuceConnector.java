@@ -2,9 +2,7 @@ package dev.ratelimit.redis;
 
 import dev.ratelimit.StoreUnavailableException;
 import io.lettuce.core.ClientOptions;
-import io.lettuce.core.RedisClient;
 import io.lettuce.core.RedisURI;
-import io.lettuce.core.TimeoutOptions;
 import io.lettuce.core.resource.ClientResources;
 import java.time.Duration;
 import java.util.List;
@@ -14,34 +12,14 @@ import java.util.function.Function;
 
 /** Connects through a Lettuce client of its own, to a single server, Sentinel, a cluster, or a list of servers. */
 public final class LettuceConnector implements ScriptConnector {
-    /** Short, so that an attempt on a silent server does not delay the next by much. */
-    private static final Duration ATTEMPT = Duration.ofMillis(1500);
-
-    /** The first attempt also loads Netty and the TLS stack. */
-    private static final Duration FIRST_ATTEMPT = Duration.ofSeconds(5);
-
-    private final ClientResources resources;
-    private final RedisClient client;
+    private final Dialer dialer;
+    private final Poll poll;
     private final Topology topology;
-    private volatile Duration patience = FIRST_ATTEMPT;
 
     private LettuceConnector(Builder builder, Function<Poll, Topology> topology) {
-        resources = builder.resources.build();
-        client = RedisClient.create(resources);
-        client.setOptions(builder.options
-                .mutate()
-                // After a reconnect Lettuce would send unanswered commands again, and so charge twice.
-                .autoReconnect(false)
-                .disconnectedBehavior(ClientOptions.DisconnectedBehavior.REJECT_COMMANDS)
-                .requestQueueSize(ClientOptions.DEFAULT_REQUEST_QUEUE_SIZE)
-                .timeoutOptions(TimeoutOptions.create())
-                .socketOptions(builder.options
-                        .getSocketOptions()
-                        .mutate()
-                        .connectTimeout(FIRST_ATTEMPT)
-                        .build())
-                .build());
-        this.topology = topology.apply(new Poll(new Sockets(client, () -> patience), resources.eventExecutorGroup()));
+        dialer = new Dialer(builder.resources.build(), builder.options);
+        poll = new Poll(dialer);
+        this.topology = topology.apply(poll);
     }
 
     /** For one server, a proxy in front of a cluster, or the primary that the URI's sentinels name. */
@@ -56,14 +34,14 @@ public final class LettuceConnector implements ScriptConnector {
 
     @Override
     public ScriptConnection connect(byte[] key) {
-        Duration within = patience;
-        LettuceConnection connection = new LettuceConnection(new Sockets(client, () -> patience), topology, key);
+        Duration within = dialer.patience();
+        LettuceConnection connection = new LettuceConnection(new Sockets(dialer), topology, key);
         try {
             connection
                     .open()
                     .orTimeout(within.toMillis(), TimeUnit.MILLISECONDS)
                     .join();
-            connection.watch(resources.eventExecutorGroup());
+            connection.watch(dialer.timer());
             return connection;
         } catch (RuntimeException e) {
             connection.close();
@@ -71,14 +49,14 @@ public final class LettuceConnector implements ScriptConnector {
                     ? new StoreUnavailableException("no connection within " + within.toMillis() + " ms", null)
                     : e;
         } finally {
-            patience = ATTEMPT;
+            dialer.warmedUp();
         }
     }
 
     @Override
     public void close() {
-        client.shutdown(Duration.ZERO, FIRST_ATTEMPT);
-        resources.shutdown(0, FIRST_ATTEMPT.toMillis(), TimeUnit.MILLISECONDS).awaitUninterruptibly();
+        poll.close();
+        dialer.close();
     }
 
     /** Collects a connector's settings, and ends with where Redis is. */

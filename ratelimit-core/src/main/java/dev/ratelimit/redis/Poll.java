@@ -28,9 +28,9 @@ final class Poll {
         CompletionStage<RedisURI> ask(RedisURI informant, RedisAsyncCommands<byte[], byte[]> redis);
     }
 
-    Poll(Sockets sockets, ScheduledExecutorService timer) {
-        this.sockets = sockets;
-        this.timer = timer;
+    Poll(Dialer dialer) {
+        sockets = new Sockets(dialer);
+        timer = dialer.timer();
     }
 
     /** The most common answer. If nobody gives one, it fails as the first informant did. */
@@ -50,6 +50,10 @@ final class Poll {
     /** Hangs up on servers that are no longer part of the topology. */
     void keepOnly(Collection<RedisURI> informants) {
         sockets.keepOnly(informants);
+    }
+
+    void close() {
+        sockets.close();
     }
 
     private CompletableFuture<RedisURI> ask(RedisURI informant, Question question) {

@@ -191,7 +191,11 @@ public final class RedisStore implements Store {
 
         /** Times usage by this clock instead of Redis's, for services that forbid TIME in scripts. */
         public Builder clientClock(Clock clock) {
-            this.clock = new ScriptClock(clock, true);
+            return clock(new ScriptClock(clock, true));
+        }
+
+        Builder clock(ScriptClock clock) {
+            this.clock = clock;
             return this;
         }
 

@@ -23,7 +23,35 @@ final class LastRefusals {
         }
     }
 
-    private record Seen(Answer answer, long atMicros) {}
+    /** A refusal says nothing of a lower cost, so it keeps that of the cheapest claim before it. */
+    private record Seen(
+            Answer answer, long atMicros, @Nullable Seen cheaper) {
+        Seen after(Seen last) {
+            Seen cheapest = last.cheaper != null && last.cheaper.holdsAt(atMicros) ? last.cheaper : last;
+            return cheapest.answer.claim().cost() < answer.claim().cost()
+                    ? new Seen(answer, atMicros, new Seen(cheapest.answer, cheapest.atMicros, null))
+                    : this;
+        }
+
+        boolean holdsAt(long nowMicros) {
+            return nowMicros - atMicros < answer.retryMicros();
+        }
+
+        @Nullable
+        Answer repeatedTo(Claim claim, long nowMicros) {
+            Claim refused = answer.claim();
+            Answer aged = answer.aged(Math.max(0, nowMicros - atMicros));
+            boolean asksNoLess = claim.quota() == refused.quota()
+                    && claim.cost() >= refused.cost()
+                    && claim.patienceMicros() <= refused.patienceMicros();
+            boolean banned =
+                    aged.banMicros() > aged.ageMicros() && !claim.quota().isShadow();
+            if ((asksNoLess || banned) && aged.vetoes()) {
+                return aged;
+            }
+            return cheaper == null ? null : cheaper.repeatedTo(claim, nowMicros);
+        }
+    }
 
     private final LongSupplier clockMicros;
     private final Cache<Account, Seen> refusals = Caffeine.newBuilder()
@@ -48,7 +76,8 @@ final class LastRefusals {
                     && answer.isFirm()
                     && answer.retryMicros() != Long.MAX_VALUE
                     && claim.quota().policy().onOutage() == OnOutage.LOCAL) {
-                refusals.put(Account.of(claim), new Seen(answer, clockMicros.getAsLong()));
+                Seen seen = new Seen(answer, clockMicros.getAsLong(), null);
+                refusals.asMap().merge(Account.of(claim), seen, (last, next) -> next.after(last));
             }
         }
     }
@@ -57,16 +86,7 @@ final class LastRefusals {
     @Nullable
     Answer stillRefusing(Claim claim) {
         Seen seen = refusals.getIfPresent(Account.of(claim));
-        if (seen == null) {
-            return null;
-        }
-        Claim refused = seen.answer.claim();
-        Answer aged = seen.answer.aged(Math.max(0, clockMicros.getAsLong() - seen.atMicros));
-        boolean asksNoLess = claim.quota() == refused.quota()
-                && claim.cost() >= refused.cost()
-                && claim.patienceMicros() <= refused.patienceMicros();
-        boolean banned = aged.banMicros() > aged.ageMicros() && !claim.quota().isShadow();
-        return (asksNoLess || banned) && aged.vetoes() ? aged : null;
+        return seen == null ? null : seen.repeatedTo(claim, clockMicros.getAsLong());
     }
 
     void forget(Claim claim) {

@@ -1,8 +1,17 @@
 -- Uses each command that decisions use, so that a Redis which would refuse one is not taken for usable.
-redis.call('SET', KEYS[1], '', 'PX', '1000')
-redis.call('SETRANGE', KEYS[1], '0', 'probe')
-redis.call('PEXPIRE', KEYS[1], '1000')
-redis.call('GETRANGE', KEYS[1], '0', '0')
-redis.call('MGET', KEYS[1])
-redis.call('DEL', KEYS[1])
+local key = KEYS[1]
+for _, command in ipairs({
+  { 'SET', key, '', 'PX', '1000' },
+  { 'SETRANGE', key, '0', 'probe' },
+  { 'PEXPIRE', key, '1000' },
+  { 'GETRANGE', key, '0', '0' },
+  { 'MGET', key },
+  { 'DEL', key },
+}) do
+  local reply = redis.pcall(unpack(command))
+  -- Not every version says which command an ACL refused.
+  if type(reply) == 'table' and reply.err then
+    return redis.error_reply(reply.err .. ' (running ' .. command[1] .. ')')
+  end
+end
 return ''

@@ -14,12 +14,7 @@ import java.util.Deque;
 import java.util.List;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.UnaryOperator;
-import java.util.logging.Handler;
-import java.util.logging.Level;
-import java.util.logging.LogRecord;
-import java.util.logging.Logger;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.extension.AfterEachCallback;
 import org.junit.jupiter.api.extension.BeforeEachCallback;
@@ -37,13 +32,11 @@ public final class Fleet implements BeforeEachCallback, AfterEachCallback {
     public static final int TIGHT_LIMIT = 20;
     public static final int ROOMY_LIMIT = 3000;
 
-    private static final Logger STORE_LOG = Logger.getLogger(RedisStore.class.getName());
-
     private final String namespace = UUID.randomUUID().toString();
     private final List<RateLimiter> instances = new ArrayList<>();
     private final List<RedisStore> stores = new ArrayList<>();
-    private final List<String> log = new CopyOnWriteArrayList<>();
     private final Deque<AutoCloseable> owned = new ArrayDeque<>();
+    private List<String> log;
 
     public <T extends AutoCloseable> T own(T resource) {
         owned.push(resource);
@@ -58,6 +51,7 @@ public final class Fleet implements BeforeEachCallback, AfterEachCallback {
         RedisStore store = own(settings.apply(RedisStore.builder(connector).namespace(namespace))
                 .build());
         RateLimiter limiter = RateLimiter.builder(store)
+                .executor(Runnable::run)
                 .policy(Policy.of(TIGHT, TIGHT_LIMIT + "/366d"))
                 .policy(Policy.named(ROOMY).limit("1/d burst " + ROOMY_LIMIT).build())
                 .build();
@@ -65,6 +59,10 @@ public final class Fleet implements BeforeEachCallback, AfterEachCallback {
         stores.add(store);
         instances.add(limiter);
         return limiter;
+    }
+
+    public List<RateLimiter> instances() {
+        return instances;
     }
 
     public RateLimiter instance(int index) {
@@ -79,7 +77,7 @@ public final class Fleet implements BeforeEachCallback, AfterEachCallback {
         return namespace;
     }
 
-    /** The stores' lines at INFO and above, each after its level. */
+    /** The stores' lines, each after its level. */
     public List<String> log() {
         return log;
     }
@@ -157,22 +155,7 @@ public final class Fleet implements BeforeEachCallback, AfterEachCallback {
 
     @Override
     public void beforeEach(ExtensionContext context) {
-        Handler recorder = new Handler() {
-            @Override
-            public void publish(LogRecord line) {
-                if (line.getLevel().intValue() >= Level.INFO.intValue()) {
-                    log.add(line.getLevel() + " " + line.getMessage());
-                }
-            }
-
-            @Override
-            public void flush() {}
-
-            @Override
-            public void close() {}
-        };
-        STORE_LOG.addHandler(recorder);
-        owned.push(() -> STORE_LOG.removeHandler(recorder));
+        log = own(Logs.of(RedisStore.class)).lines();
     }
 
     /** Closes everything, last first, also when one fails. */

@@ -12,7 +12,6 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
-import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
 
 /** Stands between clients and a loopback port, and loses bytes on demand. A connection that lost any stays dead. */
@@ -22,7 +21,6 @@ public final class TcpProxy implements AutoCloseable {
     private final ExecutorService threads = Executors.newCachedThreadPool();
     private final Set<Pipe> pipes = ConcurrentHashMap.newKeySet();
     private final AtomicReference<Trap> trap = new AtomicReference<>();
-    private final AtomicInteger trapped = new AtomicInteger();
     private volatile boolean silent;
 
     private record Trap(String marker, boolean hangsUp) {}
@@ -49,10 +47,6 @@ public final class TcpProxy implements AutoCloseable {
     /** Delivers the next request that holds the marker, but not its reply; then hangs up or stays silent. */
     public void loseReplyTo(String marker, boolean hangsUp) {
         trap.set(new Trap(marker, hangsUp));
-    }
-
-    public int repliesLost() {
-        return trapped.get();
     }
 
     public int connections() {
@@ -132,7 +126,6 @@ public final class TcpProxy implements AutoCloseable {
                     && trap.compareAndSet(set, null);
             if (caught) {
                 dead = true;
-                trapped.incrementAndGet();
             }
             to.getOutputStream().write(bytes, 0, count);
             if (caught && set.hangsUp) {

@@ -4,6 +4,7 @@ import dev.ratelimit.DecisionListener;
 import dev.ratelimit.RateLimiter;
 import dev.ratelimit.Store;
 import dev.ratelimit.memory.MemoryStore;
+import dev.ratelimit.spring.redis.RedisStoreLifecycle;
 import java.time.Clock;
 import java.util.Objects;
 import org.apache.commons.logging.Log;
@@ -60,6 +61,11 @@ public final class RateLimitAutoConfiguration {
         return properties.store() == RateLimitProperties.StoreType.MEMORY
                 ? MemoryStore.create(clock(properties, context), maxCallers)
                 : RedisStores.create(properties, maxCallers, context);
+    }
+
+    @Bean
+    RedisStoreLifecycle rateLimitStoreLifecycle(ObjectProvider<Store> stores) {
+        return new RedisStoreLifecycle(stores.stream());
     }
 
     @Bean

@@ -1,0 +1,237 @@
+package dev.ratelimit.redis;
+
+import static dev.ratelimit.testing.Fleet.TIGHT;
+import static dev.ratelimit.testing.Fleet.TIGHT_LIMIT;
+import static dev.ratelimit.testing.Fleet.admitted;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
+
+import dev.ratelimit.Algorithm;
+import dev.ratelimit.Caller;
+import dev.ratelimit.Charge;
+import dev.ratelimit.Decision;
+import dev.ratelimit.Limit;
+import dev.ratelimit.Mode;
+import dev.ratelimit.OnOutage;
+import dev.ratelimit.Policy;
+import dev.ratelimit.RateLimiter;
+import dev.ratelimit.Refusal;
+import dev.ratelimit.StoreUnavailableException;
+import dev.ratelimit.testing.Fleet;
+import dev.ratelimit.testing.RedisProcess;
+import dev.ratelimit.testing.TcpProxy;
+import dev.ratelimit.testing.TestClock;
+import dev.ratelimit.testing.Waits;
+import io.lettuce.core.RedisURI;
+import java.time.Duration;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+
+/** What is decided while Redis cannot be asked. Time stands still unless a test moves it. */
+class OutageTest {
+    @RegisterExtension
+    final Fleet fleet = new Fleet();
+
+    private final RedisProcess redis = fleet.own(RedisProcess.start());
+    private final TestClock clock = new TestClock();
+
+    @Test
+    void eachInstanceEnforcesItsShareRoundedUpUnderEveryAlgorithm() {
+        List<Algorithm> counting = List.of(
+                Algorithm.TOKEN_BUCKET, Algorithm.FIXED_WINDOW, Algorithm.SLIDING_LOG, Algorithm.SLIDING_WINDOW);
+        Policy[] policies = counting.stream()
+                .map(algorithm -> Policy.named(algorithm.toString())
+                        .limit("10/h")
+                        .algorithm(algorithm)
+                        .build())
+                .toArray(Policy[]::new);
+        List<RateLimiter> instances =
+                IntStream.range(0, 3).mapToObj(i -> addInstance(policies)).toList();
+        fleet.awaitCount(3);
+        breakRedis();
+
+        for (RateLimiter instance : instances) {
+            assertThat(policies).allSatisfy(policy -> {
+                assertThat(admitted(instance, policy.name(), "small", 10)).isEqualTo(4);
+                assertThat(instance.tryAcquire(policy.name(), "large", 10).allowed())
+                        .as("more than a share, once")
+                        .isTrue();
+                assertThat(instance.tryAcquire(policy.name(), "large", 10).allowed())
+                        .isFalse();
+                assertThat(instance.tryAcquire(policy.name(), "too large", 11).refusal())
+                        .isEqualTo(Refusal.COST_EXCEEDS_LIMIT);
+            });
+        }
+    }
+
+    @Test
+    void allowAdmitsAndDenyRefusesAtNoCostToTheOthers() {
+        RateLimiter limiter = addInstance(
+                Policy.named("open").limit("1/h").onOutage(OnOutage.ALLOW).build(),
+                Policy.named("shut").limit("9/h").onOutage(OnOutage.DENY).build(),
+                Policy.named("trial")
+                        .limit("9/h")
+                        .onOutage(OnOutage.DENY)
+                        .mode(Mode.SHADOW)
+                        .build());
+        admitted(limiter, "open", "a", 1);
+        breakRedis();
+
+        assertThat(admitted(limiter, "open", "a", 5)).isEqualTo(5);
+        assertThat(admitted(limiter, "trial", "a", 5)).isEqualTo(5);
+        Decision denied = limiter.tryAcquire(List.of(Charge.of(TIGHT, "a", 1), Charge.of("shut", "a", 1)));
+        assertThat(denied.refusal()).isEqualTo(Refusal.RATE_LIMITER_UNAVAILABLE);
+        assertThat(denied.retryAfter()).isEqualTo(Duration.ofSeconds(1));
+        assertThat(limiter.peek(TIGHT, "a").remaining()).isEqualTo(TIGHT_LIMIT);
+        assertThat(limiter.storeStatus().degradedDecisions()).isEqualTo(11);
+    }
+
+    @Test
+    void refusedAndBannedCallersStayRefusedUntilTheirTime() {
+        RateLimiter limiter = addInstance(
+                Policy.of("plain", "2/min"),
+                Policy.named("strict").limit("2/min").ban(Duration.ofHours(1)).build());
+        assertThat(admitted(limiter, "plain", "a", 3)).isEqualTo(2);
+        assertThat(admitted(limiter, "strict", "a", 3)).isEqualTo(2);
+        breakRedis();
+
+        clock.advance(Duration.ofSeconds(29));
+        assertThat(limiter.tryAcquire("plain", "a").retryAfter()).isEqualTo(Duration.ofSeconds(1));
+        clock.advance(Duration.ofSeconds(1));
+        assertThat(limiter.tryAcquire("plain", "a").allowed()).isTrue();
+        clock.advance(Duration.ofMinutes(59));
+        assertThat(limiter.tryAcquire("strict", "a").retryAfter()).isEqualTo(Duration.ofSeconds(30));
+        assertThat(limiter.tryAcquire("strict", "a", 0).allowed()).isFalse();
+        clock.advance(Duration.ofSeconds(30));
+        assertThat(limiter.tryAcquire("strict", "a").allowed()).isTrue();
+    }
+
+    @Test
+    void aRefusalIsNotForgottenForADearerOneOrAnImpossibleOne() {
+        RateLimiter limiter = addInstance(
+                Policy.named("strict").limit("2/min").ban(Duration.ofHours(1)).build());
+        limiter.tryAcquire(TIGHT, "a", TIGHT_LIMIT);
+        limiter.tryAcquire(TIGHT, "a", 1);
+        limiter.tryAcquire(TIGHT, "a", 5);
+        limiter.tryAcquire(TIGHT, "b", TIGHT_LIMIT);
+        limiter.tryAcquire(TIGHT, "b", 5);
+        admitted(limiter, "strict", "a", 3);
+        limiter.tryAcquire("strict", "a", 3);
+        breakRedis();
+        clock.advance(Duration.ofSeconds(2)); // past the refusal cache
+
+        assertThat(limiter.tryAcquire(TIGHT, "a", 1).allowed()).isFalse();
+        assertThat(limiter.tryAcquire(TIGHT, "a", 5).allowed()).isFalse();
+        assertThat(limiter.tryAcquire(TIGHT, "b", 5).allowed()).isFalse();
+        assertThat(limiter.tryAcquire("strict", "a").allowed()).isFalse();
+    }
+
+    @Test
+    void aSecondOutageGrantsNoSecondShare() {
+        RateLimiter limiter = addInstance();
+        breakRedis();
+        assertThat(admitted(limiter, TIGHT, "a", 15)).isEqualTo(15);
+        repairRedis();
+        assertThat(limiter.tryAcquire(TIGHT, "a").remaining()).as("on Redis").isEqualTo(TIGHT_LIMIT - 1);
+        breakRedis();
+        assertThat(admitted(limiter, TIGHT, "a", 15)).isEqualTo(TIGHT_LIMIT - 15);
+        assertThat(limiter.storeStatus().outages()).isEqualTo(2);
+    }
+
+    @Test
+    void aCorrectionGoesWhereTheChargeWentOrElseADebtFallsOnTheShare() {
+        RateLimiter limiter = addInstance();
+        Decision onRedis = limiter.tryAcquire(TIGHT, "a", 2);
+        breakRedis();
+        limiter.settle(onRedis, 5);
+        Decision onShare = limiter.tryAcquire(TIGHT, "a", 4);
+        assertThat(onShare.remaining()).isEqualTo(TIGHT_LIMIT - 3 - 4);
+        repairRedis();
+        limiter.refund(onShare);
+        assertThat(limiter.peek(TIGHT, "a").remaining()).isEqualTo(TIGHT_LIMIT - 2);
+        breakRedis();
+        assertThat(limiter.peek(TIGHT, "a").remaining()).isEqualTo(TIGHT_LIMIT - 3);
+    }
+
+    @Test
+    void overridesStayInForceAndAResetSaysThatItWasOnlyLocal() {
+        RateLimiter limiter = addInstance();
+        limiter.overrides().setLimit(TIGHT, Limit.parseAll("3/h"), null);
+        limiter.overrides().setCallerLimit(TIGHT, Caller.of("vip"), Limit.parseAll("7/h"), null);
+        breakRedis();
+
+        assertThat(admitted(limiter, TIGHT, "a", 10)).isEqualTo(3);
+        assertThat(admitted(limiter, TIGHT, "vip", 10)).isEqualTo(7);
+        assertThatExceptionOfType(StoreUnavailableException.class)
+                .isThrownBy(() -> limiter.overrides().setMode(TIGHT, Mode.OFF, null));
+        assertThat(limiter.reset(TIGHT, "a")).isFalse();
+        assertThat(admitted(limiter, TIGHT, "a", 10)).isEqualTo(3);
+    }
+
+    @Test
+    void anInstanceThatStopsLeavesTheCountAndCanComeBack() {
+        RateLimiter stays = addInstance();
+        RateLimiter leaves = addInstance();
+        fleet.awaitCount(2);
+        leaves.refund(leaves.tryAcquire(TIGHT, "a"));
+        fleet.store(1).stop();
+
+        assertThat(redis.commands().scard("rl1:{" + fleet.namespace() + "}:instances"))
+                .isEqualTo(1);
+        assertThat(stays.peek(TIGHT, "a").remaining()).isEqualTo(TIGHT_LIMIT);
+        Waits.eventually().until(() -> stays.storeStatus().instances() == 1);
+        fleet.store(1).start();
+        fleet.assertExact();
+        fleet.assertNoOutage();
+    }
+
+    @Test
+    @Tag("slow")
+    void anInstanceThatFallsSilentLeavesTheCountButKeepsItsOwn() {
+        TcpProxy proxy = fleet.own(new TcpProxy(redis.port()));
+        RateLimiter stays = addInstance();
+        addInstance();
+        RateLimiter lost = fleet.add(LettuceConnector.create(RedisURI.create(RedisProcess.HOST, proxy.port())));
+        fleet.awaitCount(3);
+        Waits.within(Duration.ofSeconds(15))
+                .during(Duration.ofSeconds(10))
+                .until(() -> stays.storeStatus().instances() == 3);
+        proxy.close();
+        Waits.within(Duration.ofSeconds(14)).until(() -> stays.storeStatus().instances() == 2);
+        assertThat(lost.storeStatus().instances()).isEqualTo(3);
+    }
+
+    @Test
+    void theCountSurvivesAnEmptyRedis() {
+        addInstance();
+        addInstance();
+        fleet.awaitCount(2);
+        breakRedis();
+        redis.commands().flushall();
+        repairRedis();
+        assertThat(List.of(fleet.store(0), fleet.store(1)))
+                .allMatch(store -> store.status().instances() == 2);
+    }
+
+    private RateLimiter addInstance(Policy... policies) {
+        return fleet.add(
+                LettuceConnector.create(redis.uri()),
+                store -> store.clientClock(clock).timeout(Duration.ofSeconds(10)),
+                policies);
+    }
+
+    /** Each instance finds out through a request, so that no test waits for a beat. */
+    private void breakRedis() {
+        redis.run("ACL SETUSER default -evalsha");
+        fleet.instances().forEach(instance -> instance.peek(TIGHT, "scout"));
+        fleet.awaitOutage();
+    }
+
+    private void repairRedis() {
+        redis.run("ACL SETUSER default +evalsha");
+        fleet.assertRecovers();
+    }
+}
