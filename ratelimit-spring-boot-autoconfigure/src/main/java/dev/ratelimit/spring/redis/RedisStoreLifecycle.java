@@ -18,7 +18,9 @@ public final class RedisStoreLifecycle implements SmartLifecycle {
 
     /** Stores of other kinds are left alone. */
     public RedisStoreLifecycle(Stream<Store> stores) {
-        this.stores = stores.filter(RedisStore.class::isInstance).map(RedisStore.class::cast).toList();
+        this.stores = stores.filter(RedisStore.class::isInstance)
+                .map(RedisStore.class::cast)
+                .toList();
     }
 
     @Override
