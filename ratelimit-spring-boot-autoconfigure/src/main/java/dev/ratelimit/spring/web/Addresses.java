@@ -12,7 +12,9 @@ public final class Addresses {
     /** Room for IPv6 with an IPv4 ending, brackets, a zone and a port. */
     private static final int MAX_LENGTH = 100;
 
-    private static final int CACHE_SLOTS = 4096;
+    /** Enough for the proxies and the busiest clients. A larger table misses the CPU's cache, which costs as much as parsing. */
+    private static final int CACHE_SLOTS = 256;
+
     private static final IPAddressStringParameters ONE_ADDRESS = oneAddress();
 
     /**

@@ -8,36 +8,25 @@ import dev.ratelimit.RateLimiter;
 import dev.ratelimit.Refusal;
 import dev.ratelimit.spring.RateLimitContext;
 import dev.ratelimit.spring.RejectionWriter;
-import io.micrometer.common.KeyValue;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
 import java.io.InterruptedIOException;
-import java.security.Principal;
 import java.time.Duration;
-import java.util.List;
 import java.util.Objects;
-import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Supplier;
-import org.apache.commons.logging.Log;
-import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 import org.springframework.context.ApplicationContext;
 import org.springframework.core.NestedExceptionUtils;
-import org.springframework.http.HttpHeaders;
 import org.springframework.http.HttpStatusCode;
 import org.springframework.http.MediaType;
 import org.springframework.util.function.SingletonSupplier;
-import org.springframework.web.cors.CorsUtils;
-import org.springframework.web.filter.ServerHttpObservationFilter;
-import org.springframework.web.util.pattern.PathPattern;
 
 /**
  * Admits, holds or refuses a request. It is asked at three stages, and each time decides in one step the policies whose
  * callers have become known: see {@link EntryFilter}, {@link AuthenticatedFilter} and {@link GateInterceptor}.
  */
 final class Gate {
-    private static final Log LOG = LogFactory.getLog(Gate.class);
 
     /** Each policy's max-wait is what bounds a wait. */
     private static final Duration PATIENT = Duration.ofDays(366);
@@ -50,20 +39,21 @@ final class Gate {
     private final RateLimiter limiter;
     private final WebSettings settings;
     private final Supplier<Routes> routes;
-    private final Supplier<List<RequestListener>> listeners;
+    private final Supplier<Observers> observers;
+    private final Exemptions exemptions;
     private final ClientAddresses addresses;
     private final WaitingRoom waitingRoom;
     private final LimitHeaders headers;
     private final Supplier<Rejections> rejections;
-    private final AtomicBoolean listenerHasFailed = new AtomicBoolean();
 
     /** Filters are made before the handler mappings and most other beans, so those are looked up on first use. */
     Gate(RateLimiter limiter, WebSettings settings, ApplicationContext context) {
         this.limiter = limiter;
         this.settings = settings;
         this.routes = SingletonSupplier.of(() -> new Routes(limiter, settings, context));
-        this.listeners = SingletonSupplier.of(() ->
-                context.getBeanProvider(RequestListener.class).orderedStream().toList());
+        this.observers = SingletonSupplier.of(() -> new Observers(
+                context.getBeanProvider(RequestListener.class).orderedStream().toList()));
+        this.exemptions = new Exemptions(settings);
         this.addresses = new ClientAddresses(settings.addresses(), settings.proxies());
         this.waitingRoom = new WaitingRoom(settings.maxWaiting());
         this.headers = new LimitHeaders(settings.headers(), settings.clock());
@@ -77,7 +67,7 @@ final class Gate {
     /** Finishes start-up, so that no fault in the configuration waits for a request. */
     void start(String contextPath) {
         new RouteChecks(routes(), limiter).run(contextPath);
-        Objects.requireNonNull(listeners.get());
+        Objects.requireNonNull(observers.get());
         Objects.requireNonNull(rejections.get());
     }
 
@@ -161,53 +151,25 @@ final class Gate {
         if (crossOrigin && passage.decision().budget() != null) {
             headers.expose(response);
         }
-        if (!listeners.get().isEmpty() && passage.claimReport()) {
-            String route = passage.routeName();
-            for (RequestListener listener : listeners.get()) {
-                tell(listener, route, passage.decision());
-            }
-        }
+        observers.get().decided(passage);
     }
 
     private boolean isExempt(Passage passage, Stage stage, HttpServletRequest request, HttpServletResponse response) {
-        if (passage.isExemptCaller()) {
+        if (passage.isExemptCaller()
+                || passage.route().policies().isEmpty()
+                || exemptions.coverRequest(passage.route(), request)) {
             return true;
         }
-        // Real preflights carry no credentials. With them, an exempt path would be a place to guess passwords.
-        if (passage.route().exempt()
-                ? !hasCredentials(request)
-                : CorsUtils.isPreFlightRequest(request) && !hasCredentials(request)) {
-            return true;
-        }
-        if (passage.route().policies().isEmpty()) {
-            return false;
-        }
-        if ((settings.addresses().anyExempt()
-                        && passage.callers().address(request).exempt())
-                || isExemptUser(stage, request)) {
+        if (exemptions.coverCaller(passage.callers(), stage, request)) {
             passage.exemptCaller();
             retract(request, response);
-            return true;
         }
-        return false;
+        return passage.isExemptCaller();
     }
 
     private void retract(HttpServletRequest request, HttpServletResponse response) {
         request.removeAttribute(RateLimitContext.DECISION_ATTRIBUTE);
         headers.clear(response);
-    }
-
-    private boolean hasCredentials(HttpServletRequest request) {
-        return request.getHeader(HttpHeaders.AUTHORIZATION) != null
-                || request.getHeader(settings.apiKeyHeader()) != null;
-    }
-
-    private boolean isExemptUser(Stage stage, HttpServletRequest request) {
-        if (settings.exemptUsers().isEmpty()) {
-            return false;
-        }
-        Principal user = stage == Stage.BEFORE_AUTHENTICATION ? Users.remembered(request) : Users.current(request);
-        return user != null && user.getName() != null && settings.exemptUsers().contains(user.getName());
     }
 
     /** Returns whether a policy was passed over because its key is in an upload. */
@@ -284,28 +246,8 @@ final class Gate {
     }
 
     private void reject(Passage passage, HttpServletRequest request, HttpServletResponse response) throws IOException {
-        Decision decision = passage.decision();
-        request.setAttribute(RateLimitContext.DECISION_ATTRIBUTE, decision);
-        ServerHttpObservationFilter.findObservationContext(request).ifPresent(observation -> {
-            PathPattern pattern = passage.route().pattern();
-            if (observation.getPathPattern() == null && pattern != null) {
-                observation.setPathPattern(pattern.getPatternString());
-            }
-            // As a low-cardinality key it would give one meter two sets of tags, which Prometheus refuses.
-            String policy = Objects.requireNonNull(decision.budget()).policy().name();
-            observation.addHighCardinalityKeyValue(KeyValue.of("ratelimit.policy", policy));
-        });
-        beforeResponse(passage, false, response);
-        rejections.get().write(decision, request, response);
-    }
-
-    private void tell(RequestListener listener, @Nullable String route, Decision decision) {
-        try {
-            listener.decided(route, decision);
-        } catch (RuntimeException e) {
-            if (!listenerHasFailed.getAndSet(true)) {
-                LOG.warn("A request listener failed. Later failures are not logged.", e);
-            }
-        }
+        request.setAttribute(RateLimitContext.DECISION_ATTRIBUTE, passage.decision());
+        observers.get().refused(passage, request);
+        rejections.get().write(passage.decision(), request, response);
     }
 }

@@ -4,6 +4,7 @@ import dev.ratelimit.spring.web.PathIndex.Entry;
 import jakarta.servlet.http.HttpServletRequest;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
@@ -47,7 +48,8 @@ final class Handlers {
             int rank = i;
             // Sorted, so that every instance gives a handler's policies the same names.
             mappings.get(i).getHandlerMethods().entrySet().stream()
-                    .sorted(Comparator.comparing(mapping -> mapping.getKey().toString()))
+                    .sorted(Map.Entry.comparingByKey(
+                            Comparator.comparingInt(Handlers::conditions).thenComparing(RequestMappingInfo::toString)))
                     .forEach(mapping -> add(mapping.getKey(), mapping.getValue(), rank, parser, annotations));
         }
     }

@@ -181,7 +181,7 @@ final class RouteChecks {
         Mode mode = limiter.modeOf(policy.name());
         return policy.name() + ": " + policy.policy().limits() + " "
                 + policy.policy().algorithm() + " by " + policy.key()
-                + " on " + shorten(paths, 3, ", ")
+                + (paths.equals(Set.of(policy.name())) ? "" : " on " + shorten(paths, 3, ", "))
                 + (mode == Mode.ENFORCE ? "" : " (" + mode.name().toLowerCase(Locale.ROOT) + ")");
     }
 

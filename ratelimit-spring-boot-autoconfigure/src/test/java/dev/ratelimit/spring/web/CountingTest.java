@@ -55,6 +55,7 @@ class CountingTest extends SharedAppTest {
     protected WebApp.Builder application() {
         return WebApp.with(settings() + """
                 spring.servlet.multipart.max-file-size: 1KB
+                spring.mvc.apiversion: { use.header: X-Version, required: false }
                 report.limit: 7/h
                 ratelimit:
                   policies:
@@ -63,7 +64,7 @@ class CountingTest extends SharedAppTest {
                     other:  { limit: 100/h, key: global }
                     login:  { limit: 100/h, key: global, paths: "get,post /api/login" }
                     legacy: { limit: 1/h, key: global, paths: [/legacy/report, /function] }
-                    member: { limit: 1/h, key: user, paths: /members }
+                    member: { limit: 1/h, key: user, paths: /members, plans.pro: 3/h }
                 """, Api.class, Inheriting.class, Others.class);
     }
 
@@ -198,6 +199,15 @@ class CountingTest extends SharedAppTest {
     }
 
     @Test
+    void handlersThatDifferByApiVersionKeepTheirOwnLimits() {
+        assertThat(get("/versioned", "X-Version", "1").body()).isEqualTo("1");
+        assertThat(List.of(used("all", ""), used("named", ""))).containsExactly(1L, 0L);
+
+        assertThat(get("/versioned", "X-Version", "2").body()).isEqualTo("2");
+        assertThat(List.of(used("all", ""), used("named", ""))).containsExactly(5L, 4L);
+    }
+
+    @Test
     void aWrongForecastIsHandedBack() {
         Reply reply = get("/files/function");
 
@@ -248,7 +258,8 @@ class CountingTest extends SharedAppTest {
     @Test
     void aUserSignedInByTheApplicationsOwnFilterIsKnown() {
         assertThat(app.statuses(2, prefix() + "/members", "X-User", "ann")).containsExactly(200, 429);
-        assertThat(get("/members", "X-User", "bob").status()).isEqualTo(200);
+        assertThat(get("/members", "X-User", "bob", "X-Role", "PRO").remaining())
+                .isEqualTo("2");
     }
 
     @Test
@@ -398,6 +409,17 @@ class CountingTest extends SharedAppTest {
             return "html";
         }
 
+        @GetMapping(path = "/versioned", version = "1")
+        String first() {
+            return "1";
+        }
+
+        @GetMapping(path = "/versioned", version = "2")
+        @RateLimited(value = "named", cost = 4)
+        String second() {
+            return "2";
+        }
+
         @PostMapping("/form")
         void form() {}
 
@@ -491,6 +513,11 @@ class CountingTest extends SharedAppTest {
         Filter signIn() {
             return (request, response, chain) -> chain.doFilter(
                     new HttpServletRequestWrapper((HttpServletRequest) request) {
+                        @Override
+                        public boolean isUserInRole(String role) {
+                            return role.equals(getHeader("X-Role"));
+                        }
+
                         @Override
                         public Principal getUserPrincipal() {
                             return getHeader("X-User") == null ? null : () -> getHeader("X-User");

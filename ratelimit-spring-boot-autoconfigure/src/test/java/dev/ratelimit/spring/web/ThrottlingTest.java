@@ -29,7 +29,7 @@ class ThrottlingTest {
             ratelimit.policies:
               paced: { limit: 10/s, key: api-key, paths: /paced, algorithm: leaky-bucket, max-wait: 250ms }
               slow:  { limit: 20/min burst 1, key: api-key, paths: /slow, max-wait: 1min }
-              crowd: { limit: 1000/10000s burst 1, key: api-key, paths: /crowd, max-wait: 1h }
+              crowd: { limit: 1/10min, key: api-key, paths: /crowd, max-wait: 1day }
             """;
 
     @Test
