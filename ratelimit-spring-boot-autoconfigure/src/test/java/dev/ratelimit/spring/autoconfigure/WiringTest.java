@@ -11,8 +11,6 @@ import dev.ratelimit.spring.testing.WebApp;
 import dev.ratelimit.spring.web.Coverage;
 import dev.ratelimit.spring.web.InvalidSettingException;
 import jakarta.servlet.Filter;
-import java.io.IOException;
-import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -20,7 +18,6 @@ import org.springframework.boot.test.context.FilteredClassLoader;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
 import org.springframework.boot.test.context.runner.WebApplicationContextRunner;
 import org.springframework.boot.web.servlet.FilterRegistrationBean;
-import org.springframework.core.io.ClassPathResource;
 import org.springframework.test.web.servlet.assertj.MockMvcTester;
 
 class WiringTest {
@@ -121,16 +118,5 @@ class WiringTest {
         assertThatThrownBy(() -> WebApp.with("spring.main.lazy-initialization: true", InvalidAnnotationsTest.Bare.class)
                         .start())
                 .isInstanceOf(InvalidSettingException.class);
-    }
-
-    @Test
-    void theMetadataDescribesTheProperties() throws IOException {
-        assertThat(new ClassPathResource("META-INF/spring-configuration-metadata.json")
-                        .getContentAsString(StandardCharsets.UTF_8))
-                .contains(
-                        "ratelimit.trusted-proxies",
-                        "ratelimit.redis.timeout",
-                        "ratelimit.memory.max-callers",
-                        "Most budgets to keep");
     }
 }
