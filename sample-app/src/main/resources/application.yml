@@ -1,8 +1,6 @@
 ratelimit:
   store: memory
   trusted-proxies: none
-  exempt:
-    paths: /actuator/**
   policies:
     per-key: { limit: 60/min, key: api-key, paths: /v1/** }
     # Anyone can make up another key, so each address has a limit too.

@@ -8,6 +8,7 @@ import dev.ratelimit.spring.testing.WebApp;
 import dev.ratelimit.spring.testing.WebApp.Reply;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
@@ -46,6 +47,7 @@ class IncidentTest {
 
     @Test
     void fromShadowToEnforcementAndBack(CapturedOutput log) {
+        onlyOperatorsGetInAndOnlyJsonNeedsNoToken();
         shadowShowsWhoWouldBeRefused();
         enforcingBansThemOnBothInstances();
         aRaisedLimitKeepsUsageAndBans();
@@ -59,6 +61,17 @@ class IncidentTest {
 
         assertThat(log.getAll()).contains("exports:mode = ENFORCE", "exports:limit = [20/h] until");
         assertThat(stepsTaken).containsAll(steps().map(step -> step.group(1)).toList());
+    }
+
+    private void onlyOperatorsGetInAndOnlyJsonNeedsNoToken() {
+        String override = "/actuator/ratelimit/override";
+        String off = "{\"policy\": \"exports\", \"mode\": \"off\"}";
+        assertThat(a.get("/actuator/ratelimit/dashboard").status()).isEqualTo(401);
+        assertThat(a.send("POST", override, off, SignIn.as("acme")).status()).isEqualTo(403);
+        assertThat(a.form(override, off, Arrays.copyOf(SignIn.as("operator"), 2))
+                        .status())
+                .isEqualTo(403);
+        assertThat(a.limiter().overrides().list()).isEmpty();
     }
 
     private void shadowShowsWhoWouldBeRefused() {
@@ -150,7 +163,7 @@ class IncidentTest {
     }
 
     private static WebApp instance() {
-        return Recipes.application("incident", "", SignIn.class, Exports.class)
+        return Recipes.application("incident", "", SignIn.class, Operators.class, Exports.class)
                 .security()
                 .actuator()
                 .realTime()

@@ -56,7 +56,12 @@ final class Callers {
                     "Name the caller in one way: 'caller', 'fingerprint', or 'apiKey', 'user' and 'address'");
         }
         if (!byParts) {
-            return byId(fields).or(() -> fields.optional("fingerprint").map(print -> byFingerprint(policy, print)));
+            return byId(fields)
+                    .or(() -> fields.optional("fingerprint")
+                            .map(print -> byFingerprint(policy, print))
+                            .map(seen -> fields.has("plan") && !seen.isAnonymous()
+                                    ? Caller.of(seen.id(), fields.required("plan"))
+                                    : seen));
         }
         return Optional.of(inRequest(policy, fields).orElseThrow(() -> unnamed(policy)));
     }

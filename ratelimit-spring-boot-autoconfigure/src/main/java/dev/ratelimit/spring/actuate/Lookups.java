@@ -3,6 +3,7 @@ package dev.ratelimit.spring.actuate;
 import dev.ratelimit.Caller;
 import dev.ratelimit.Charge;
 import dev.ratelimit.Decision;
+import dev.ratelimit.Names;
 import dev.ratelimit.Policy;
 import dev.ratelimit.RateLimiter;
 import dev.ratelimit.spring.web.Coverage;
@@ -12,6 +13,7 @@ import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpMethod;
 
@@ -33,7 +35,7 @@ final class Lookups {
         Caller caller = callers.required(policy, fields);
         Decision decision = limiter.peek(policy.name(), caller);
         Map<String, Object> usage = heading(policy);
-        usage.putAll(standing(policy, caller, decision));
+        usage.putAll(standing(policy, caller, decision, fields));
         usage.putAll(verdict(decision));
         return usage;
     }
@@ -58,7 +60,7 @@ final class Lookups {
         explanation.put(
                 "policies",
                 applying.stream()
-                        .map(applied -> explain(applied, known.get(applied.policy()), decision))
+                        .map(applied -> explain(applied, known.get(applied.policy()), decision, fields))
                         .toList());
         return explanation;
     }
@@ -78,7 +80,7 @@ final class Lookups {
                 : coverage.forPath(method, path);
     }
 
-    private Map<String, Object> explain(Applied applied, @Nullable Caller caller, Decision decision) {
+    private Map<String, Object> explain(Applied applied, @Nullable Caller caller, Decision decision, Fields fields) {
         Map<String, Object> view = heading(applied.policy());
         view.put("key", applied.key());
         view.put("cost", applied.cost());
@@ -86,7 +88,7 @@ final class Lookups {
         view.putAll(
                 caller == null
                         ? Map.of("needs", callers.needs(applied.policy()))
-                        : standing(applied.policy(), caller, decision));
+                        : standing(applied.policy(), caller, decision, fields));
         return view;
     }
 
@@ -97,10 +99,21 @@ final class Lookups {
         return view;
     }
 
-    private Map<String, Object> standing(Policy policy, Caller caller, Decision decision) {
+    private Map<String, Object> standing(Policy policy, Caller caller, Decision decision, Fields fields) {
         Map<String, Object> view = new LinkedHashMap<>();
         view.put("fingerprint", limiter.fingerprint(policy.name(), caller));
-        Views.putIfPresent(view, "plan", caller.plan());
+        if (!policy.plans().isEmpty()) {
+            Optional<String> plan = planOf(policy, caller);
+            view.put("plan", plan.orElse("default"));
+            // A fingerprint stands for a caller whose plan was seen, and an anonymous caller can be on no other.
+            boolean seen = fields.has("fingerprint") && !fields.has("plan");
+            if (plan.isEmpty() && !seen && !Caller.ANONYMOUS.equals(caller.plan())) {
+                view.put(
+                        "assumed",
+                        "The caller is taken to be on none of the plans "
+                                + policy.plans().keySet() + ". If it is on one, give that as 'plan'");
+            }
+        }
         view.put(
                 "budgets",
                 decision.budgets().stream()
@@ -108,6 +121,13 @@ final class Lookups {
                         .map(Views::of)
                         .toList());
         return view;
+    }
+
+    private static Optional<String> planOf(Policy policy, Caller caller) {
+        String plan = caller.plan();
+        return policy.plans().keySet().stream()
+                .filter(known -> plan != null && Names.canonical(known).equals(Names.canonical(plan)))
+                .findAny();
     }
 
     private static Map<String, Object> verdict(Decision decision) {

@@ -1,22 +1,13 @@
 package dev.ratelimit.spring.actuate;
 
 import dev.ratelimit.Caller;
-import dev.ratelimit.Names;
 import dev.ratelimit.Policy;
-import dev.ratelimit.spring.autoconfigure.RateLimitProperties;
 import dev.ratelimit.spring.web.Coverage;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.Supplier;
 import java.util.regex.Pattern;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import org.springframework.beans.factory.ListableBeanFactory;
-import org.springframework.util.StringUtils;
-import org.springframework.util.function.SingletonSupplier;
-import org.springframework.web.servlet.mvc.method.annotation.RequestMappingHandlerMapping;
 
 /** What each policy's caller ids are, as far as its key tells. */
 final class PolicyKeys {
@@ -27,25 +18,18 @@ final class PolicyKeys {
     private static final Pattern LIKE_A_KEY = Pattern.compile("[\\w+/=-]{20}");
 
     private final @Nullable Coverage coverage;
-    private final Supplier<Set<String>> keyedPolicies;
 
-    PolicyKeys(@Nullable Coverage coverage, RateLimitProperties properties, ListableBeanFactory beans) {
+    PolicyKeys(@Nullable Coverage coverage) {
         this.coverage = coverage;
-        keyedPolicies = SingletonSupplier.of(() -> Stream.concat(withStatedKey(properties), onHandlers(beans))
-                .map(Names::canonical)
-                .collect(Collectors.toSet()));
     }
 
-    /**
-     * The key, or null for a policy that only the Java API uses. Its key is {@code user} by default, but its ids can be
-     * anything, such as card numbers.
-     */
+    /** The key, or null for a policy that only the Java API uses. */
     @Nullable
     String of(Policy policy) {
         if (policy.isGlobal()) {
             return "global";
         }
-        return coverage != null && keyedPolicies.get().contains(policy.id()) ? coverage.keyOf(policy.name()) : null;
+        return coverage == null ? null : coverage.keyOf(policy.name());
     }
 
     /** Whether the id holds only a user's name or an address, and so may be shown. */
@@ -79,22 +63,5 @@ final class PolicyKeys {
     private boolean isMadeOf(Set<String> kinds, Policy policy) {
         String key = of(policy);
         return key != null && kinds.containsAll(List.of(key.split("\\+")));
-    }
-
-    private static Stream<String> withStatedKey(RateLimitProperties properties) {
-        return properties.policies().entrySet().stream()
-                .filter(policy -> StringUtils.hasText(policy.getValue().key()))
-                .map(policy -> policy.getKey());
-    }
-
-    private Stream<String> onHandlers(ListableBeanFactory beans) {
-        Coverage web = coverage;
-        return web == null
-                ? Stream.empty()
-                : beans.getBeansOfType(RequestMappingHandlerMapping.class).values().stream()
-                        .flatMap(mapping -> mapping.getHandlerMethods().entrySet().stream())
-                        .flatMap(handler -> handler.getKey().getPatternValues().stream()
-                                .flatMap(pattern -> web.forHandler(handler.getValue(), "GET", pattern).stream()))
-                        .map(applied -> applied.policy().name());
     }
 }

@@ -2,7 +2,6 @@ package dev.ratelimit.spring.actuate;
 
 import dev.ratelimit.RateLimiter;
 import dev.ratelimit.spring.autoconfigure.RateLimitAutoConfiguration;
-import dev.ratelimit.spring.autoconfigure.RateLimitProperties;
 import dev.ratelimit.spring.web.Coverage;
 import java.time.Clock;
 import org.jspecify.annotations.Nullable;
@@ -52,10 +51,9 @@ public final class RateLimitEndpointAutoConfiguration {
         }
 
         @Bean
-        RateLimitEndpoint rateLimitEndpoint(
-                RateLimiter limiter, Traffic traffic, RateLimitProperties properties, ApplicationContext context) {
+        RateLimitEndpoint rateLimitEndpoint(RateLimiter limiter, Traffic traffic, ApplicationContext context) {
             Coverage coverage = context.getBeanProvider(Coverage.class).getIfAvailable();
-            PolicyKeys keys = new PolicyKeys(coverage, properties, context);
+            PolicyKeys keys = new PolicyKeys(coverage);
             Callers callers = new Callers(limiter, traffic.mostRefused(), keys);
             // Boot's own resolver would remember the first default that it is asked with, so this one is new.
             Access access = new PropertiesEndpointAccessResolver(context.getEnvironment())

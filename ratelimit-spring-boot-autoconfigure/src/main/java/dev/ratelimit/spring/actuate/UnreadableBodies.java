@@ -19,7 +19,7 @@ final class UnreadableBodies implements HandlerExceptionResolver, Ordered {
 
     private static final String ANSWER = """
             {"error":{"code":"invalid_request","message":"The body must be one JSON object whose values are strings. \
-            Give several limits in one string, with commas between them"}}""";
+            Give several limits in one string, with commas between them, as in '10/min, 500/month'"}}""";
 
     @Override
     public @Nullable ModelAndView resolveException(

@@ -37,8 +37,21 @@ final class RedisStores {
         if (redis.clock() == RateLimitProperties.ClockSource.CLIENT) {
             store.clientClock(RateLimitAutoConfiguration.clock(properties, context));
         }
-        context.getBeanProvider(CallListener.class).ifAvailable(store::callListener);
+        context.getBeanProvider(CallListener.class)
+                .orderedStream()
+                .reduce(RedisStores::both)
+                .ifPresent(store::callListener);
         return store.build();
+    }
+
+    private static CallListener both(CallListener first, CallListener second) {
+        return (decisions, nanos) -> {
+            try {
+                first.called(decisions, nanos);
+            } finally {
+                second.called(decisions, nanos);
+            }
+        };
     }
 
     private static void set(String setting, Object value, Runnable setter) {

@@ -50,6 +50,7 @@ final class WebSettingsCompiler {
                 policies.proxies(),
                 properties.exempt().paths(),
                 monitoringPaths(),
+                actuatorPath("ratelimit"),
                 properties.exempt().users().stream().map(String::strip).collect(Collectors.toUnmodifiableSet()),
                 properties.headers(),
                 properties.body(),
@@ -77,9 +78,8 @@ final class WebSettingsCompiler {
 
     private List<String> monitoringPaths() {
         List<String> paths = new ArrayList<>(List.of("/livez", "/readyz"));
-        String base = get("management.endpoints.web.base-path", String.class, "/actuator");
-        paths.add(base + "/" + get("management.endpoints.web.path-mapping.health", String.class, "health") + "/**");
-        paths.add(base + "/" + get("management.endpoints.web.path-mapping.prometheus", String.class, "prometheus"));
+        paths.add(actuatorPath("health") + "/**");
+        paths.add(actuatorPath("prometheus"));
         binder.bind("management.endpoint.health.group", Bindable.mapOf(String.class, String.class))
                 .orElseGet(Map::of)
                 .forEach((setting, value) -> {
@@ -89,7 +89,16 @@ final class WebSettingsCompiler {
                         paths.add(value.substring("server:".length()));
                     }
                 });
-        return paths.stream().map(path -> ("/" + path).replaceAll("/+", "/")).toList();
+        return paths.stream().map(WebSettingsCompiler::tidy).toList();
+    }
+
+    private String actuatorPath(String endpoint) {
+        return tidy(get("management.endpoints.web.base-path", String.class, "/actuator") + "/"
+                + get("management.endpoints.web.path-mapping." + endpoint, String.class, endpoint));
+    }
+
+    private static String tidy(String path) {
+        return ("/" + path).replaceAll("/+", "/");
     }
 
     private int maxWaiting() {

@@ -27,6 +27,7 @@ final class AuthenticatedFilter implements Filter {
             if (!passage.isAt(request)) {
                 gate.follow(passage, null, request, (HttpServletResponse) response);
             }
+            passage.passedAuthentication();
             request = gate.filter(passage, Gate.Stage.AFTER_AUTHENTICATION, request, (HttpServletResponse) response);
         }
         if (request != null) {

@@ -34,10 +34,15 @@ public final class Coverage {
         this.settings = settings;
     }
 
-    /** The policy's key, such as {@code api-key}, or null for a policy that only the Java API knows. */
+    /**
+     * The policy's key, such as {@code api-key}, or null if the Java API alone gives it ids. Those can be anything, such
+     * as card numbers, although its key is {@code user} by default.
+     */
     public @Nullable String keyOf(String policy) {
         WebPolicy found = gate.routes().policies().find(policy);
-        return found == null ? null : found.key().toString();
+        return found == null || gate.routes().policies().isKeyless(found)
+                ? null
+                : found.key().toString();
     }
 
     /**

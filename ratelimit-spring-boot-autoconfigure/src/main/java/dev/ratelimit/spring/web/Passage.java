@@ -2,7 +2,6 @@ package dev.ratelimit.spring.web;
 
 import dev.ratelimit.Caller;
 import dev.ratelimit.Charge;
-import dev.ratelimit.Count;
 import dev.ratelimit.Decision;
 import dev.ratelimit.Ending;
 import dev.ratelimit.Mode;
@@ -21,9 +20,6 @@ import org.springframework.web.util.pattern.PathPattern;
  * the request as the handler's {@link RateLimitContext}, and so keeps no reference to it.
  */
 final class Passage implements RateLimitContext {
-    /** Policies' budgets for guesses on exempt paths are apart, so that other traffic cannot lock out a probe. */
-    private static final String GUESSING = "exempt path:";
-
     private final RateLimiter limiter;
     private final Callers callers;
     private final List<WebPolicy> met = new ArrayList<>(4);
@@ -104,13 +100,11 @@ final class Passage implements RateLimitContext {
     /** Adds the policy's charge to those that are {@linkplain #pending pending}. */
     void meet(WebPolicy policy, HttpServletRequest request) {
         Caller caller = callers.of(policy, route, request);
-        if (route.exempt() && policy.policy().count() != Count.FAILURES) {
-            // A guesser would choose a new key each time, so only an address can stop one.
-            if (!caller.isAnonymous() && !policy.key().has(Key.Kind.IP)) {
+        if (route.exempt()) {
+            caller = Guessers.of(caller, policy, route);
+            if (caller == null) {
                 return;
             }
-
-            caller = caller.withId(GUESSING + caller.id());
         }
         charges.add(Charge.of(policy.name(), caller, costOn(policy, request)));
         met.add(policy);
@@ -157,6 +151,13 @@ final class Passage implements RateLimitContext {
         met.clear();
         charges.clear();
         exemptCaller = true;
+    }
+
+    /** An operator whom the application's filters have let through has guessed nothing, whatever the endpoint answers. */
+    void passedAuthentication() {
+        if (route.operator() && !failed) {
+            exemptCaller();
+        }
     }
 
     /** Whether anything is charged that the request's ending may hand back. */

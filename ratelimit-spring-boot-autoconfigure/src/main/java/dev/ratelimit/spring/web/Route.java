@@ -10,6 +10,7 @@ import org.springframework.web.util.pattern.PathPattern;
  * The policies that a request meets, and its cost.
  *
  * @param exempt whether the path is never limited; the policies are then those that would otherwise apply
+ * @param operator whether it is exempt as the limiter's own endpoint, where overrides are taken back
  * @param pattern the handler's pattern, or else the closest of the policies'
  * @param paths the spellings of the path that were matched
  */
@@ -17,6 +18,7 @@ record Route(
         List<WebPolicy> policies,
         Cost cost,
         boolean exempt,
+        boolean operator,
         HandlerLimits handler,
         @Nullable PathPattern pattern,
         List<PathContainer> paths) {
@@ -32,6 +34,7 @@ record Route(
                         .toList(),
                 cost.equals(Cost.DEFAULT) ? other.cost : cost,
                 exempt && other.exempt,
+                operator && other.operator,
                 handler,
                 pattern == null ? other.pattern : pattern,
                 Stream.concat(paths.stream(), other.paths.stream()).toList());

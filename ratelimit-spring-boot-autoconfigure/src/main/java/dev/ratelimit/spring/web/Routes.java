@@ -43,7 +43,8 @@ final class Routes {
 
     private enum Exemption {
         LISTED,
-        MONITORING
+        MONITORING,
+        OPERATOR
     }
 
     Routes(RateLimiter limiter, WebSettings settings, ApplicationContext context) {
@@ -77,6 +78,11 @@ final class Routes {
                 .forEach(rule -> exemptions.add(rule, Exemption.LISTED));
         settings.monitoringPaths()
                 .forEach(path -> exemptions.add(PathRule.of(List.of("GET"), parser.parse(path)), Exemption.MONITORING));
+        if (actuatorServes(settings.endpointPath(), mappings)) {
+            exemptions.add(
+                    PathRule.of(List.of("GET", "POST"), parser.parse(settings.endpointPath() + "/**")),
+                    Exemption.OPERATOR);
+        }
         annotations = new Annotations(policies, context);
         handlers = new Handlers(mappings, parser, annotations);
     }
@@ -166,11 +172,13 @@ final class Routes {
             met.remove(entry.value());
         }
         boolean exempt = false;
+        boolean operator = false;
         for (Entry<Exemption> entry : exemptions.find(method, paths)) {
             // A limited handler that also answers on a monitoring path, as a catch-all can, stays limited.
             exempt |= entry.value() == Exemption.LISTED || handler.policies().isEmpty();
+            operator |= entry.value() == Exemption.OPERATOR;
         }
-        return new Route(met, cost(method, paths, handler.cost()), exempt, handler, pattern, paths);
+        return new Route(met, cost(method, paths, handler.cost()), exempt, exempt && operator, handler, pattern, paths);
     }
 
     private Cost cost(String method, List<PathContainer> paths, Cost annotated) {
@@ -194,6 +202,14 @@ final class Routes {
             dispatcherServlets.put(servletName, known);
         }
         return known;
+    }
+
+    /** Where the endpoint is not exposed on this port, its path may be the application's. */
+    private static boolean actuatorServes(String path, List<RequestMappingInfoHandlerMapping> mappings) {
+        return mappings.stream()
+                .filter(mapping -> !(mapping instanceof RequestMappingHandlerMapping))
+                .flatMap(mapping -> mapping.getHandlerMethods().keySet().stream())
+                .anyMatch(info -> info.getPatternValues().contains(path));
     }
 
     private static PathContainer withoutTrailingSlash(PathContainer path) {

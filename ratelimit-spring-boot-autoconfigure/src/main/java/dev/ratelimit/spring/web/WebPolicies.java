@@ -5,6 +5,7 @@ import dev.ratelimit.Policy;
 import dev.ratelimit.RateLimiter;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
@@ -13,6 +14,7 @@ import org.springframework.beans.factory.ListableBeanFactory;
 /** Every policy that requests can meet, by name. */
 final class WebPolicies {
     private final Map<String, WebPolicy> byId = new ConcurrentHashMap<>();
+    private final Set<WebPolicy> keyless = ConcurrentHashMap.newKeySet();
     private final RateLimiter limiter;
     private final WebSettings settings;
     private final ListableBeanFactory beans;
@@ -30,7 +32,11 @@ final class WebPolicies {
             policy = scope.policy();
             limiter.addPolicy(policy);
         }
-        return add(policy, scope.key(), paths, where);
+        WebPolicy added = add(policy, scope.key(), paths, where);
+        if (paths.isEmpty() && scope.key().toString().equals(Key.USER.toString())) {
+            keyless.add(added);
+        }
+        return added;
     }
 
     /** A policy of one handler's own. Those that would have the same name are numbered. */
@@ -49,6 +55,7 @@ final class WebPolicies {
     WebPolicy named(String name, String where) {
         WebPolicy known = find(name);
         if (known != null) {
+            keyless.remove(known);
             return known;
         }
         Policy policy = inLimiter(name);
@@ -68,6 +75,11 @@ final class WebPolicies {
     @Nullable
     WebPolicy find(String name) {
         return byId.get(Names.canonical(name));
+    }
+
+    /** Whether its key is {@code user}, as by default, and no path or annotation applies that key. */
+    boolean isKeyless(WebPolicy policy) {
+        return keyless.contains(policy);
     }
 
     private WebPolicy add(Policy policy, Key key, List<PathRule> paths, String where) {

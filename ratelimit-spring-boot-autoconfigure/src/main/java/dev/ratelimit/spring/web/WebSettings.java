@@ -12,6 +12,7 @@ import java.util.Set;
  * @param policies the configured policies
  * @param mode the mode of the policies that annotations define
  * @param monitoringPaths health, probes and the metrics scrape, which are exempt without being listed
+ * @param endpointPath where Actuator would serve the limiter's own endpoint
  * @param maxFormBytes the largest form body that is read for a parameter
  * @param clock for the reset time in legacy headers
  */
@@ -24,6 +25,7 @@ public record WebSettings(
         Proxies proxies,
         List<String> exemptPaths,
         List<String> monitoringPaths,
+        String endpointPath,
         Set<String> exemptUsers,
         HeaderStyle headers,
         BodyStyle body,

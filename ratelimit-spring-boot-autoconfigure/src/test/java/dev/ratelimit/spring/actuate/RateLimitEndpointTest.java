@@ -269,6 +269,36 @@ class RateLimitEndpointTest {
     }
 
     @Test
+    void aLookUpSaysWhichPlanItAssumed() {
+        app.statuses(2, "/report", "X-User", "ada");
+        String seen = "'fingerprint':'" + value(app.get(ENDPOINT), "$.mostRefused[0].fingerprint") + "'";
+
+        for (String guess : List.of("'user':'ada'", "'caller':'ada'", "'caller':'ada','plan':'por'")) {
+            Reply usage = post("usage", "{'policy':'reports'," + guess + "}");
+            assertThat(value(usage, "$.plan")).isEqualTo("default");
+            assertThat(value(usage, "$.assumed")).asString().contains("none of the plans [pro]");
+        }
+        assertThat(value(post("explain", "{'path':'/report','user':'ada'}"), "$.policies[0].assumed"))
+                .asString()
+                .contains("[pro]");
+        assertThat(object(post("usage", "{'policy':'reports'," + seen + "}"), "$"))
+                .containsEntry("plan", "default")
+                .doesNotContainKey("assumed");
+        for (String caller : List.of("'user':'ada'", seen)) {
+            assertThat(object(post("usage", "{'policy':'reports','plan':'PRO'," + caller + "}"), "$"))
+                    .containsEntry("plan", "pro")
+                    .containsEntry("allowed", true)
+                    .doesNotContainKey("assumed");
+        }
+    }
+
+    @Test
+    void aPolicyThatOnlyTheJavaApiUsesHasNoKey() {
+        assertThat(object(app.get(ENDPOINT), "$.policies.payments")).doesNotContainKey("key");
+        assertThat(value(app.get(ENDPOINT), "$.policies.reports.key")).isEqualTo("user");
+    }
+
+    @Test
     void aResetLiftsABan() {
         app.statuses(2, "/login");
         app.clock().advance(Duration.ofMinutes(2));

@@ -4,12 +4,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import com.jayway.jsonpath.JsonPath;
+import dev.ratelimit.redis.CallListener;
 import dev.ratelimit.spring.autoconfigure.RateLimitAutoConfiguration;
 import dev.ratelimit.spring.testing.WebApp;
 import dev.ratelimit.spring.testing.WebApp.Reply;
 import dev.ratelimit.testing.RedisProcess;
 import dev.ratelimit.testing.TestRedis;
 import java.util.Map;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -25,6 +27,7 @@ import org.springframework.boot.health.contributor.HealthIndicator;
 import org.springframework.boot.health.registry.HealthContributorRegistry;
 import org.springframework.boot.health.registry.ReactiveHealthContributorRegistry;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
+import org.springframework.core.annotation.Order;
 import org.springframework.data.redis.core.StringRedisTemplate;
 
 class RedisHealthTest {
@@ -43,6 +46,18 @@ class RedisHealthTest {
                     "spring.data.redis.port=" + TestRedis.shared().port());
 
     record Baskets(StringRedisTemplate redis) {}
+
+    /** Is told first, and must not keep the meters and the endpoint from hearing. */
+    @Order(0)
+    static class BrokenListener implements CallListener {
+        final AtomicInteger calls = new AtomicInteger();
+
+        @Override
+        public void called(int decisions, long nanos) {
+            calls.incrementAndGet();
+            throw new IllegalStateException("broken");
+        }
+    }
 
     @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
@@ -92,7 +107,7 @@ class RedisHealthTest {
                 management.endpoints.web.exposure.include: "*"
                 management.endpoint.health.show-details: always
                 management.endpoint.ratelimit.access: unrestricted
-                """.formatted(redis.port()))
+                """.formatted(redis.port()), BrokenListener.class)
                         .actuator()
                         .redis()
                         .start()) {
@@ -102,6 +117,8 @@ class RedisHealthTest {
                     .extractingByKey("lastMinute")
                     .asString()
                     .contains("calls=1,", "meanBatchSize=1.0"));
+
+            assertThat(app.bean(BrokenListener.class).calls).hasValue(1);
 
             kill(redis);
             await().until(() -> !app.limiter().storeStatus().up());
