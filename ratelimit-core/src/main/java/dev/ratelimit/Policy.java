@@ -7,6 +7,7 @@ import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
@@ -72,6 +73,14 @@ public final class Policy {
     /** Each plan's limits, in the order given. An unlimited plan has none. */
     public Map<String, List<Limit>> plans() {
         return plans;
+    }
+
+    /** The caller's plan as {@link #plans} spells it, or none if this policy does not have it. */
+    public Optional<String> planOf(Caller caller) {
+        String plan = caller.plan();
+        return plans.keySet().stream()
+                .filter(known -> plan != null && Names.canonical(known).equals(Names.canonical(plan)))
+                .findAny();
     }
 
     public Algorithm algorithm() {

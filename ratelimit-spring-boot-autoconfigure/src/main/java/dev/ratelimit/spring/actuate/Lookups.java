@@ -3,7 +3,6 @@ package dev.ratelimit.spring.actuate;
 import dev.ratelimit.Caller;
 import dev.ratelimit.Charge;
 import dev.ratelimit.Decision;
-import dev.ratelimit.Names;
 import dev.ratelimit.Policy;
 import dev.ratelimit.RateLimiter;
 import dev.ratelimit.spring.web.Coverage;
@@ -103,7 +102,7 @@ final class Lookups {
         Map<String, Object> view = new LinkedHashMap<>();
         view.put("fingerprint", limiter.fingerprint(policy.name(), caller));
         if (!policy.plans().isEmpty()) {
-            Optional<String> plan = planOf(policy, caller);
+            Optional<String> plan = policy.planOf(caller);
             view.put("plan", plan.orElse("default"));
             // A fingerprint stands for a caller whose plan was seen, and an anonymous caller can be on no other.
             boolean seen = fields.has("fingerprint") && !fields.has("plan");
@@ -121,13 +120,6 @@ final class Lookups {
                         .map(Views::of)
                         .toList());
         return view;
-    }
-
-    private static Optional<String> planOf(Policy policy, Caller caller) {
-        String plan = caller.plan();
-        return policy.plans().keySet().stream()
-                .filter(known -> plan != null && Names.canonical(known).equals(Names.canonical(plan)))
-                .findAny();
     }
 
     private static Map<String, Object> verdict(Decision decision) {

@@ -38,6 +38,12 @@ public final class RateLimitAutoConfiguration {
         return beans -> PropertyNames.check(environment);
     }
 
+    /** Also with limiting off, since the starter's dependencies are still there. */
+    @Bean
+    static BeanFactoryPostProcessor rateLimitCacheDefault(Environment environment) {
+        return new CacheDefault(environment);
+    }
+
     @Bean
     @Conditional(OnEnabled.class)
     SmartInitializingSingleton rateLimitAnnotationsCheck(ListableBeanFactory beans) {

@@ -3,10 +3,8 @@ package dev.ratelimit.spring.web;
 import dev.ratelimit.Caller;
 import dev.ratelimit.Count;
 import dev.ratelimit.Limit;
-import dev.ratelimit.Names;
 import dev.ratelimit.Policy;
 import java.util.List;
-import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** Whom a request with credentials is charged to on an exempt path, until they prove right. */
@@ -28,12 +26,7 @@ final class Guessers {
     }
 
     private static String[] configuredLimits(Policy policy, Caller caller) {
-        String plan = caller.plan();
-        List<Limit> limits = policy.plans().entrySet().stream()
-                .filter(known -> plan != null && Names.canonical(known.getKey()).equals(Names.canonical(plan)))
-                .map(Map.Entry::getValue)
-                .findAny()
-                .orElse(policy.limits());
+        List<Limit> limits = policy.planOf(caller).map(policy.plans()::get).orElse(policy.limits());
         return limits.isEmpty()
                 ? new String[] {"unlimited"}
                 : limits.stream().map(Limit::toString).toArray(String[]::new);
