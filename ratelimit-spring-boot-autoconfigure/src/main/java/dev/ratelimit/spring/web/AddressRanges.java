@@ -5,6 +5,7 @@ import inet.ipaddr.IPAddress;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
+import java.util.stream.LongStream;
 import java.util.stream.Stream;
 
 /** A set of IP addresses, as {@code trusted-proxies} and {@code exempt.ips} give it. */
@@ -27,8 +28,16 @@ public final class AddressRanges {
 
     private final List<IPAddress> blocks;
 
+    /** The first and the last address of each IPv4 block, in turn. */
+    private final long[] ipv4Bounds;
+
     private AddressRanges(List<IPAddress> blocks) {
         this.blocks = blocks;
+        this.ipv4Bounds = blocks.stream()
+                .filter(IPAddress::isIPv4)
+                .map(IPAddress::toIPv4)
+                .flatMapToLong(block -> LongStream.of(block.longValue(), block.upperLongValue()))
+                .toArray();
     }
 
     /** Reads addresses, CIDR ranges, {@code private} and {@code none}, or throws {@link IllegalArgumentException}. */
@@ -53,6 +62,15 @@ public final class AddressRanges {
     boolean contains(IPAddress address) {
         for (int i = 0; i < blocks.size(); i++) {
             if (blocks.get(i).contains(address)) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    boolean containsIpv4(long address) {
+        for (int i = 0; i < ipv4Bounds.length; i += 2) {
+            if (ipv4Bounds[i] <= address && address <= ipv4Bounds[i + 1]) {
                 return true;
             }
         }

@@ -5,6 +5,7 @@ import inet.ipaddr.IPAddress;
 import inet.ipaddr.IPAddressString;
 import inet.ipaddr.IPAddressStringParameters;
 import inet.ipaddr.ipv6.IPv6Address;
+import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 
 /** Turns every spelling of an IP address into one caller. It never looks up a name. */
@@ -12,8 +13,7 @@ public final class Addresses {
     /** Room for IPv6 with an IPv4 ending, brackets, a zone and a port. */
     private static final int MAX_LENGTH = 100;
 
-    /** Enough for the proxies and the busiest clients. A larger table misses the CPU's cache, which costs as much as parsing. */
-    private static final int CACHE_SLOTS = 256;
+    private static final int CACHE_SLOTS = 1024;
 
     private static final IPAddressStringParameters ONE_ADDRESS = oneAddress();
 
@@ -40,6 +40,11 @@ public final class Addresses {
     /** Null if the text is no address. */
     @Nullable
     Address read(String text) {
+        OptionalLong ipv4 = canonicalIpv4(text);
+        if (ipv4.isPresent()) {
+            return new Address(
+                    text, text, trusted.containsIpv4(ipv4.getAsLong()), exempt.containsIpv4(ipv4.getAsLong()));
+        }
         int slot = text.hashCode() & (CACHE_SLOTS - 1);
         Address known = recent[slot];
         if (known != null && known.text.equals(text)) {
@@ -76,6 +81,29 @@ public final class Addresses {
         }
         IPv6Address ipv6 = address.toIPv6();
         return ipv6.isIPv4Mapped() ? ipv6.getEmbeddedIPv4Address() : ipv6.removeZone();
+    }
+
+    /** Nearly every address comes in this spelling, and the library takes a third of the gate's time to confirm it. */
+    private static OptionalLong canonicalIpv4(String text) {
+        long address = 0;
+        int octets = 0;
+        int octet = 0;
+        int digits = 0;
+        for (int i = 0; i <= text.length(); i++) {
+            char c = i < text.length() ? text.charAt(i) : '.';
+            if (c == '.' && digits > 0 && octet <= 255) {
+                address = address << 8 | octet;
+                octets++;
+                octet = 0;
+                digits = 0;
+            } else if (c >= '0' && c <= '9' && digits < 3 && (digits == 0 || octet > 0)) {
+                octet = octet * 10 + (c - '0');
+                digits++;
+            } else {
+                return OptionalLong.empty();
+            }
+        }
+        return octets == 4 ? OptionalLong.of(address) : OptionalLong.empty();
     }
 
     /** Drops brackets and a port. One colon means a port, since IPv6 has at least two. */

@@ -2,6 +2,8 @@ package dev.ratelimit.spring.web;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.ratelimit.spring.web.Addresses.Address;
+import inet.ipaddr.IPAddress;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Random;
@@ -28,6 +30,7 @@ class ClientAddressesTest {
 
     /** The laws that hold whatever a client writes. The fuzzer checks them too. */
     static void checkForgery(String forged) {
+        checkAgainstTheLibrary(forged);
         assertThat(client(XFF, forged + ", 203.0.113.7")).isEqualTo("203.0.113.7");
         assertThat(client(XFF, forged, "203.0.113.7,10.0.0.2")).isEqualTo("203.0.113.7");
         String host = forged.replace("\\", "\\\\").replace("\"", "\\\"");
@@ -36,6 +39,29 @@ class ClientAddressesTest {
         for (String id : List.of(client(XFF, forged), client("Forwarded", forged))) {
             assertThat(id).matches("(\\d{1,3}\\.){3}\\d{1,3}|[0-9a-f:]+/64");
             assertThat(ADDRESSES.callerId(id)).isEqualTo(id);
+        }
+    }
+
+    private static void checkAgainstTheLibrary(String text) {
+        IPAddress parsed = Addresses.parse(text);
+        Address read = ADDRESSES.read(text);
+        assertThat(read == null).as(text).isEqualTo(parsed == null);
+        if (parsed != null && parsed.isIPv4()) {
+            assertThat(read)
+                    .isEqualTo(new Address(
+                            text, parsed.toCanonicalString(), AddressRanges.PRIVATE.contains(parsed), false));
+        }
+    }
+
+    @Test
+    void theShortCutForIpv4AgreesWithTheLibrary() {
+        List<String> octets = List.of(
+                "0", "00", "010", "9", "10", "11", "15", "16", "31", "32", "127", "172", "255", "256", "1000", "");
+        Random random = new Random(791);
+        for (int i = 0; i < 20_000; i++) {
+            int count = random.nextInt(10) == 0 ? random.nextInt(7) : 4;
+            checkAgainstTheLibrary(
+                    random.ints(count, 0, octets.size()).mapToObj(octets::get).collect(Collectors.joining(".")));
         }
     }
 
@@ -142,7 +168,8 @@ class ClientAddressesTest {
     void aRangeHoldsItsAddressesAndNoOthers(String range, String inside, String outside) {
         AddressRanges ranges = AddressRanges.parse(List.of(range));
 
-        assertThat(ranges.contains(Addresses.parse(inside))).isTrue();
-        assertThat(ranges.contains(Addresses.parse(outside))).isFalse();
+        Addresses addresses = new Addresses(64, ranges, AddressRanges.NONE);
+        assertThat(addresses.read(inside).trusted()).isTrue();
+        assertThat(addresses.read(outside).trusted()).isFalse();
     }
 }
