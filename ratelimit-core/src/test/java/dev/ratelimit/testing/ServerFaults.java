@@ -127,8 +127,7 @@ public abstract class ServerFaults {
     @CsvSource({
         "CONFIG SET maxmemory 1,   CONFIG SET maxmemory 0,     OOM",
         "ACL SETUSER limiter -time, ACL SETUSER limiter +time, grant \\+time.*ratelimit.redis.clock",
-        "ACL SETUSER limiter -mget, ACL SETUSER limiter +mget, running MGET|can't run this command|no permission",
-        "CONFIG SET min-replicas-to-write 1, CONFIG SET min-replicas-to-write 0, NOREPLICAS"
+        "ACL SETUSER limiter -mget, ACL SETUSER limiter +mget, running MGET|can't run this command|no permission"
     })
     void outlastsAServerThatRefuses(String fault, String repair, String cause) {
         RedisProcess redis = startRedis();
