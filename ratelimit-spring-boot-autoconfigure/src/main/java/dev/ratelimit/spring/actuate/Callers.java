@@ -63,7 +63,9 @@ final class Callers {
                                     ? Caller.of(seen.id(), fields.required("plan"))
                                     : seen));
         }
-        return Optional.of(inRequest(policy, fields).orElseThrow(() -> unnamed(policy)));
+        boolean byAddress = !fields.has("apiKey") && !fields.has("user") && keys.hasOnePart(policy);
+        return Optional.of((byAddress ? keys.callerOf(policy, fields) : inRequest(policy, fields))
+                .orElseThrow(() -> unnamed(policy)));
     }
 
     Caller required(Policy policy, Fields fields) {
@@ -75,7 +77,11 @@ final class Callers {
         if (policy.isGlobal()) {
             return Optional.of(EVERYONE);
         }
-        return keys.readsKnownParts(policy) ? keys.callerOf(policy, fields) : byId(fields);
+        boolean onlyById = fields.has("caller") && !fields.has("apiKey") && !fields.has("user");
+        if (keys.readsKnownParts(policy) && (!onlyById || "ip".equals(keys.of(policy)))) {
+            return keys.callerOf(policy, fields);
+        }
+        return byId(fields);
     }
 
     /** The fields that would name a caller of this policy. */
@@ -114,7 +120,10 @@ final class Callers {
         Map<String, Object> view = new LinkedHashMap<>();
         view.put("policy", seat.policy().name());
         if (keys.isName(seat.policy(), seat.caller())) {
-            view.put("caller", id.length() > LONGEST_SHOWN_NAME ? id.substring(0, LONGEST_SHOWN_NAME) + "..." : id);
+            // The field that finds this caller again: as a 'caller', an address would be a key or user of that name.
+            view.put(
+                    seat.caller().isAnonymous() ? "address" : "caller",
+                    id.length() > LONGEST_SHOWN_NAME ? id.substring(0, LONGEST_SHOWN_NAME) + "..." : id);
         }
         view.put("fingerprint", fingerprintOf(seat));
         view.put("refusals", refusals);

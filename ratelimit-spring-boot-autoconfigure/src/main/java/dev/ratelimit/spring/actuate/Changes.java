@@ -66,7 +66,10 @@ final class Changes {
     }
 
     Map<String, Object> removeOverride(Fields fields) {
-        String id = fields.allowOnly(List.of("id")).required("id");
+        String typed = fields.allowOnly(List.of("id")).required("id").strip();
+        // An id begins with its policy's name, which has several spellings.
+        int policyEnd = Math.max(0, typed.lastIndexOf(':'));
+        String id = Names.canonical(typed.substring(0, policyEnd)) + typed.substring(policyEnd);
         if (!limiter.overrides().remove(id)) {
             throw new IllegalArgumentException("There is no override with that id. A GET of 'overrides' lists them");
         }

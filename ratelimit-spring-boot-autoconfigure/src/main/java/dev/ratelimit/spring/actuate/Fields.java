@@ -17,7 +17,11 @@ import org.springframework.boot.actuate.endpoint.invoke.OperationInvokerAdvisor;
  * {@code caller} would turn one caller's override into everyone's.
  */
 final class Fields {
-    /** Actuator passes the path's last segment among the fields, under its parameter's name. */
+    /**
+     * Actuator passes the rest of the path among the fields, as an array under this name. A field of the same name can
+     * replace a single segment, and on Boot 3.5 the array too, which would turn a look-up into a reset behind the back
+     * of any security rule on the path. So only an array is let through.
+     */
     static final String SELECTOR = "action";
 
     private final Map<String, Object> values;
@@ -45,7 +49,7 @@ final class Fields {
         List<String> allowed =
                 Stream.concat(Arrays.stream(more), names.stream()).toList();
         for (String name : values.keySet()) {
-            if (!name.equals(SELECTOR) && !allowed.contains(name)) {
+            if (!(values.get(name) instanceof String[]) && !allowed.contains(name)) {
                 throw new IllegalArgumentException(
                         "There is no field " + Names.quote(name) + ". The fields are " + allowed);
             }

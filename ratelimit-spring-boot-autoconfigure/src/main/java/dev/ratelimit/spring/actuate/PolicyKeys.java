@@ -45,6 +45,12 @@ final class PolicyKeys {
         return isMadeOf(REQUEST_PARTS, policy);
     }
 
+    /** Whether a request that lacks the key is known by its address alone. */
+    boolean hasOnePart(Policy policy) {
+        String key = of(policy);
+        return key != null && !key.contains("+");
+    }
+
     /** The caller of a request with these fields, or none if that hangs on an address which is not among them. */
     Optional<Caller> callerOf(Policy policy, Fields fields) {
         if (coverage == null) {

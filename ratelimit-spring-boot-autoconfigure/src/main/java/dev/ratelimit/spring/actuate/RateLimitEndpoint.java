@@ -57,7 +57,7 @@ public final class RateLimitEndpoint {
     }
 
     @WriteOperation(produces = MimeTypeUtils.APPLICATION_JSON_VALUE)
-    WebEndpointResponse<Object> post(@Selector String action, Fields fields) {
+    WebEndpointResponse<Object> post(@Selector(match = Selector.Match.ALL_REMAINING) String action, Fields fields) {
         try {
             return switch (action) {
                 case "usage" -> json(200, lookups.usage(fields));

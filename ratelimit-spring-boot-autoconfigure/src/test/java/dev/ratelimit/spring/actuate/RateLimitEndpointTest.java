@@ -42,7 +42,7 @@ class RateLimitEndpointTest {
 
     @RestController
     static class Api {
-        @GetMapping({"/v1/items/{id}", "/login", "/trial", "/tenant", "/fresh"})
+        @GetMapping({"/v1/items/{id}", "/login", "/trial", "/tenant", "/team", "/fresh"})
         String plain() {
             return "ok";
         }
@@ -97,6 +97,7 @@ class RateLimitEndpointTest {
                     tenant:   { limit: 1/min, key: "user+header:X-Token", paths: /tenant }
                     fresh:    { limit: 6/min, key: api-key, paths: /fresh }
                     reports:  { limit: 1/min, plans: { pro: 50/min } }
+                    team:     { limit: 1/min, key: "header:X-Team", paths: /team }
                     payments: { limit: 1/min }
                 management.endpoints.web.exposure.include: ratelimit
                 management.endpoint.ratelimit.access: unrestricted
@@ -181,7 +182,7 @@ class RateLimitEndpointTest {
             app.get("/v1/missing" + i, "X-API-Key", "key" + i);
         }
 
-        assertThat(ourMeters()).hasSameElementsAs(before).hasSize(4 + 4 * 10 + 6);
+        assertThat(ourMeters()).hasSameElementsAs(before).hasSize(4 + 4 * 11 + 6);
         assertThat(count("ratelimit.decisions", "policy", "GET /unvisited", "outcome", "delayed"))
                 .isZero();
         assertThat(app.get(ENDPOINT).body()).doesNotContain("missing", "items/1");
@@ -200,7 +201,8 @@ class RateLimitEndpointTest {
 
         Reply summary = app.get(ENDPOINT);
         assertThat(JsonPath.<List<Map<String, Object>>>read(summary.body(), "$.mostRefused"))
-                .extracting(it -> it.get("policy") + " " + it.get("caller") + " " + it.get("refusals"))
+                .extracting(it -> it.get("policy") + " " + it.getOrDefault("caller", it.get("address")) + " "
+                        + it.get("refusals"))
                 .containsExactly(
                         "per-key null 7",
                         "reports ada 6",
@@ -296,6 +298,47 @@ class RateLimitEndpointTest {
     void aPolicyThatOnlyTheJavaApiUsesHasNoKey() {
         assertThat(object(app.get(ENDPOINT), "$.policies.payments")).doesNotContainKey("key");
         assertThat(value(app.get(ENDPOINT), "$.policies.reports.key")).isEqualTo("user");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"reports, /report", "team, /team"})
+    void anAnonymousCallerIsResetByTheFieldThatListsIt(String policy, String path) {
+        app.statuses(2, path);
+        assertThat(object(app.get(ENDPOINT), "$.mostRefused[0]"))
+                .containsEntry("address", "127.0.0.1")
+                .doesNotContainKey("caller");
+
+        post("reset", "{'policy':'" + policy + "','address':'127.0.0.1'}");
+
+        assertThat(app.statuses(2, path)).containsExactly(200, 429);
+    }
+
+    @Test
+    void explainTakesACallerAsUsageDoes() {
+        app.statuses(6, "/v1/search", WITH_KEY);
+
+        Reply reply = post("explain", "{'path':'/v1/search','caller':'" + KEY + "','address':'127.0.0.1'}");
+
+        assertThat(value(reply, "$.allowed")).isEqualTo(false);
+        assertThat(value(reply, "$.policies[*].budgets[0].remaining")).isEqualTo(List.of(0, 5994, 19940));
+    }
+
+    @Test
+    void anOverrideIsRemovedUnderAnySpellingOfItsPolicy() {
+        post("override", "{'policy':'per-key','mode':'off'}");
+
+        assertThat(post("remove-override", "{'id':'per-key:mode'}").status()).isEqualTo(200);
+        assertThat(app.limiter().overrides().list()).isEmpty();
+    }
+
+    @Test
+    void noFieldTurnsALookUpIntoAChange() {
+        app.get("/report", "X-User", "ada");
+
+        post("usage", "{'policy':'reports','user':'ada','action':'reset'}");
+        post("usage?action=reset", "{'policy':'reports','user':'ada'}");
+
+        assertThat(app.get("/report", "X-User", "ada").status()).isEqualTo(429);
     }
 
     @Test
@@ -408,6 +451,8 @@ class RateLimitEndpointTest {
     void anUnknownPathNamesTheKnownOnes() {
         assertThat(app.get(ENDPOINT + "/nope").status()).isEqualTo(404);
         assertThat(post("nope", "{}").body()).contains("POST takes usage");
+        assertThat(post("usage/more", "{}").body()).contains("POST takes usage");
+        assertThat(post("", "{}").status()).isEqualTo(404);
     }
 
     @Test
@@ -423,6 +468,7 @@ class RateLimitEndpointTest {
     @Test
     void theDashboardDrawsTheTrafficAndShowsACallersNameAsText(@TempDir Path scratch) throws Exception {
         app.statuses(4, "/report", "X-User", "<img src=x onerror=alert(1)>");
+        app.statuses(2, "/team");
         post("override", "{'policy':'login','mode':'off'}");
 
         String page = Browser.render(app.url(ENDPOINT + "/dashboard"), Duration.ofSeconds(3), scratch);
@@ -430,6 +476,7 @@ class RateLimitEndpointTest {
         assertThat(page)
                 .contains("<td>&lt;img src=x onerror=alert(1)&gt;</td><td>reports</td><td>3</td>")
                 .contains("memory up · 1 instance", "75% refused, 1 min", "title=\"1 admitted, 3 refused\"")
+                .contains("<td>127.0.0.1</td><td>team</td>")
                 .contains("<td>login:mode</td><td>off</td>")
                 .doesNotContain("<img");
         assertThat(app.get(ENDPOINT + "/dashboard").body()).doesNotContain("http://", "https://", " src=");
