@@ -40,8 +40,8 @@ public final class RateLimitAutoConfiguration {
 
     /** Also with limiting off, since the starter's dependencies are still there. */
     @Bean
-    static BeanFactoryPostProcessor rateLimitCacheDefault(Environment environment) {
-        return new CacheDefault(environment);
+    static BeanFactoryPostProcessor rateLimitCacheCheck(Environment environment) {
+        return new CacheCheck(environment);
     }
 
     @Bean

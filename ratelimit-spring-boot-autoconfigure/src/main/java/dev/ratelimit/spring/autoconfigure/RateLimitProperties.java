@@ -31,7 +31,7 @@ import org.springframework.boot.context.properties.bind.DefaultValue;
  * @param body Body of a refusal.
  * @param retryJitter Whether to add up to a tenth to Retry-After, so that refused callers do not return together.
  * @param maxWaiting Most throttled requests to hold at once. Defaults to a quarter of the server's threads, or to
- *     10,000 on virtual threads.
+ *     10,000 on virtual threads, but at most half of Tomcat's connections.
  */
 @ConfigurationProperties(RateLimitProperties.PREFIX)
 public record RateLimitProperties(

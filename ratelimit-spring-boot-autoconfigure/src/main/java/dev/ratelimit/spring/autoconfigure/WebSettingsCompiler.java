@@ -18,12 +18,14 @@ import java.util.stream.IntStream;
 import org.springframework.boot.context.properties.bind.Bindable;
 import org.springframework.boot.context.properties.bind.Binder;
 import org.springframework.core.env.Environment;
+import org.springframework.util.ClassUtils;
 import org.springframework.util.unit.DataSize;
 
 /** Gathers what the gate needs from the limiter's properties, the server's and Actuator's. */
 final class WebSettingsCompiler {
     private static final int MAX_WAITING_ON_VIRTUAL_THREADS = 10_000;
     private static final int SERVER_THREADS = 200;
+    private static final int TOMCAT_CONNECTIONS = 8192;
     private static final DataSize MAX_FORM = DataSize.ofMegabytes(2);
     private static final DataSize LARGEST_MAX_FORM = DataSize.ofGigabytes(1);
 
@@ -101,6 +103,14 @@ final class WebSettingsCompiler {
         return ("/" + path).replaceAll("/+", "/");
     }
 
+    /** Threads are plenty there, but each held request also keeps one of Tomcat's connections. */
+    int maxWaitingOnVirtualThreads() {
+        int connections = get("server.tomcat.max-connections", Integer.class, TOMCAT_CONNECTIONS);
+        return connections < 0 || !ClassUtils.isPresent("org.apache.catalina.startup.Tomcat", null)
+                ? MAX_WAITING_ON_VIRTUAL_THREADS
+                : Math.min(MAX_WAITING_ON_VIRTUAL_THREADS, connections / 2);
+    }
+
     private int maxWaiting() {
         Integer stated = properties.maxWaiting();
         if (stated != null) {
@@ -108,7 +118,7 @@ final class WebSettingsCompiler {
         }
         if (get("spring.threads.virtual.enabled", Boolean.class, false)
                 && Runtime.version().feature() >= 21) {
-            return MAX_WAITING_ON_VIRTUAL_THREADS;
+            return maxWaitingOnVirtualThreads();
         }
         int jettyThreads = get("server.jetty.threads.max", Integer.class, SERVER_THREADS);
         return Math.max(1, get("server.tomcat.threads.max", Integer.class, jettyThreads) / 4);

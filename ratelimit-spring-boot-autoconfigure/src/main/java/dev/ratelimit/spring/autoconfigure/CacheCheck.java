@@ -1,12 +1,9 @@
 package dev.ratelimit.spring.autoconfigure;
 
+import dev.ratelimit.spring.web.InvalidSettingException;
 import java.util.stream.Stream;
-import org.apache.commons.logging.Log;
-import org.apache.commons.logging.LogFactory;
 import org.springframework.beans.factory.config.BeanFactoryPostProcessor;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
-import org.springframework.beans.factory.support.BeanDefinitionRegistry;
-import org.springframework.beans.factory.support.RootBeanDefinition;
 import org.springframework.boot.context.properties.bind.Bindable;
 import org.springframework.boot.context.properties.bind.Binder;
 import org.springframework.core.ResolvableType;
@@ -14,19 +11,17 @@ import org.springframework.core.env.Environment;
 import org.springframework.util.ClassUtils;
 
 /**
- * Keeps an application's caches in memory unless it asks for Redis. Boot prefers Redis wherever there is a connection
- * factory, which the starter brings, and every cached method would then fail with Redis. Setting a default {@code
- * spring.cache.type} instead would also displace the providers that Boot ranks above Redis.
+ * Stops start-up if Boot has put the application's caches on Redis unasked, as it does wherever there is a connection
+ * factory. The starter may have brought that factory, and then every cached method would newly fail with Redis; or the
+ * application had it already, and relies on a shared cache. The two look alike, and either guess would do harm.
  */
-final class CacheDefault implements BeanFactoryPostProcessor {
-    private static final Log LOG = LogFactory.getLog(CacheDefault.class);
-
+final class CacheCheck implements BeanFactoryPostProcessor {
     /** Boot's name for the bean, and for the method that makes it in each provider's configuration. */
     private static final String MANAGER = "cacheManager";
 
     private final Binder settings;
 
-    CacheDefault(Environment environment) {
+    CacheCheck(Environment environment) {
         settings = Binder.get(environment);
     }
 
@@ -42,17 +37,12 @@ final class CacheDefault implements BeanFactoryPostProcessor {
         }
         // Boot 4 and Boot 3.5 keep the same classes in different packages.
         String boot = ClassUtils.getPackageName(maker) + ".";
-        if (isAskedFor() || hasRedisCacheBeans(beans, boot)) {
-            return;
+        if (!isAskedFor() && !hasRedisCacheBeans(beans, boot)) {
+            throw new InvalidSettingException(
+                    "spring.cache.type",
+                    "it is not set, and Boot puts caches on Redis wherever there is one, as there is with the rate"
+                            + " limiter. Set it to redis if the caches belong there, or else to caffeine or simple");
         }
-        String provider =
-                ClassUtils.isPresent("org.cache2k.extra.spring.SpringCache2kCacheManager", beans.getBeanClassLoader())
-                        ? "Cache2k"
-                        : "Caffeine";
-        makeManagerWith(type(boot + provider + "CacheConfiguration", beans), (BeanDefinitionRegistry) beans);
-        LOG.warn(
-                "Redis may be here only for the rate limiter, so the application's caches stay in memory (" + provider
-                        + "). Set spring.cache.type=redis to share them through Redis, or name another type to end this warning");
     }
 
     private boolean isAskedFor() {
@@ -69,17 +59,6 @@ final class CacheDefault implements BeanFactoryPostProcessor {
                         ResolvableType.forClass(type(boot + "RedisCacheManagerBuilderCustomizer", beans)),
                         ResolvableType.forClassWithGenerics(type(boot + "CacheManagerCustomizer", beans), manager))
                 .anyMatch(type -> beans.getBeanNamesForType(type, true, false).length > 0);
-    }
-
-    /** Boot's own configuration makes it, so that {@code spring.cache.*} and customizers apply. */
-    private static void makeManagerWith(Class<?> configuration, BeanDefinitionRegistry registry) {
-        RootBeanDefinition manager = new RootBeanDefinition();
-        manager.setFactoryBeanName(configuration.getName());
-        manager.setUniqueFactoryMethodName(MANAGER);
-        manager.setAutowireMode(RootBeanDefinition.AUTOWIRE_CONSTRUCTOR);
-        registry.registerBeanDefinition(configuration.getName(), new RootBeanDefinition(configuration));
-        registry.removeBeanDefinition(MANAGER);
-        registry.registerBeanDefinition(MANAGER, manager);
     }
 
     private static Class<?> type(String name, ConfigurableListableBeanFactory beans) {
