@@ -80,7 +80,7 @@ final class WebSettingsCompiler {
 
     private List<String> monitoringPaths() {
         List<String> paths = new ArrayList<>(List.of("/livez", "/readyz"));
-        paths.add(actuatorPath("health") + "/**");
+        paths.add(actuatorPath("health"));
         paths.add(actuatorPath("prometheus"));
         binder.bind("management.endpoint.health.group", Bindable.mapOf(String.class, String.class))
                 .orElseGet(Map::of)

@@ -32,7 +32,7 @@ record Route(
                 Stream.concat(policies.stream(), other.policies.stream())
                         .distinct()
                         .toList(),
-                cost.equals(Cost.DEFAULT) ? other.cost : cost,
+                cost.equals(Cost.DEFAULT) && other.cost.tokens() > cost.tokens() ? other.cost : cost,
                 exempt && other.exempt,
                 operator && other.operator,
                 handler,

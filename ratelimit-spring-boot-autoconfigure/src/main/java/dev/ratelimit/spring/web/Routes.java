@@ -76,8 +76,11 @@ final class Routes {
         }
         PathRule.parseAll("ratelimit.exempt.paths", settings.exemptPaths(), parser)
                 .forEach(rule -> exemptions.add(rule, Exemption.LISTED));
-        settings.monitoringPaths()
-                .forEach(path -> exemptions.add(PathRule.of(List.of("GET"), parser.parse(path)), Exemption.MONITORING));
+        for (String path : settings.monitoringPaths()) {
+            // Health's groups and components lie below it. Where Actuator does not serve them, the application may.
+            String pattern = actuatorServes(path + "/**", mappings) ? path + "/**" : path;
+            exemptions.add(PathRule.of(List.of("GET"), parser.parse(pattern)), Exemption.MONITORING);
+        }
         if (actuatorServes(settings.endpointPath(), mappings)) {
             exemptions.add(
                     PathRule.of(List.of("GET", "POST"), parser.parse(settings.endpointPath() + "/**")),
