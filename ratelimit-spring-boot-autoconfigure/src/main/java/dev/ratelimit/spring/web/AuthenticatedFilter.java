@@ -1,17 +1,17 @@
 package dev.ratelimit.spring.web;
 
-import jakarta.servlet.DispatcherType;
-import jakarta.servlet.Filter;
 import jakarta.servlet.FilterChain;
 import jakarta.servlet.ServletException;
-import jakarta.servlet.ServletRequest;
-import jakarta.servlet.ServletResponse;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
+import org.springframework.web.filter.OncePerRequestFilter;
 
-/** The gate's second stage, after every other filter, where the user is known and an upload is not yet parsed. */
-final class AuthenticatedFilter implements Filter {
+/**
+ * The gate's second stage, after every other filter, where the user is known and an upload is not yet parsed. Boot maps
+ * a filter of this type to all dispatches, so it also meets a request that another filter has sent elsewhere.
+ */
+final class AuthenticatedFilter extends OncePerRequestFilter {
     private final Gate gate;
 
     AuthenticatedFilter(Gate gate) {
@@ -19,19 +19,24 @@ final class AuthenticatedFilter implements Filter {
     }
 
     @Override
-    public void doFilter(ServletRequest servletRequest, ServletResponse response, FilterChain chain)
+    protected boolean shouldNotFilterAsyncDispatch() {
+        return false;
+    }
+
+    @Override
+    protected void doFilterInternal(HttpServletRequest request, HttpServletResponse response, FilterChain chain)
             throws IOException, ServletException {
-        HttpServletRequest request = (HttpServletRequest) servletRequest;
         Passage passage = Passage.of(request);
-        if (passage != null && request.getDispatcherType() == DispatcherType.REQUEST) {
+        HttpServletRequest onward = request;
+        if (passage != null && passage.awaitsAuthentication() && GateInterceptor.reachesNewHandler(request)) {
             if (!passage.isAt(request)) {
-                gate.follow(passage, null, request, (HttpServletResponse) response);
+                gate.follow(passage, null, request, response);
             }
-            passage.passedAuthentication();
-            request = gate.filter(passage, Gate.Stage.AFTER_AUTHENTICATION, request, (HttpServletResponse) response);
+            passage.passedAuthentication(request);
+            onward = gate.filter(passage, Gate.Stage.AFTER_AUTHENTICATION, request, response);
         }
-        if (request != null) {
-            chain.doFilter(request, response);
+        if (onward != null) {
+            chain.doFilter(onward, response);
         }
     }
 }

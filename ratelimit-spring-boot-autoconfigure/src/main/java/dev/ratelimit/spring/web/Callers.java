@@ -27,7 +27,7 @@ final class Callers {
     private final ClientAddresses addresses;
     private final String apiKeyHeader;
     private @Nullable Address address;
-    private @Nullable Map<CallerResolver, Optional<Caller>> resolved;
+    private @Nullable Map<CallerResolver, Supplier<Optional<Caller>>> resolved;
 
     Callers(ClientAddresses addresses, String apiKeyHeader) {
         this.addresses = addresses;
@@ -137,8 +137,21 @@ final class Callers {
         if (resolved == null) {
             resolved = new HashMap<>(2);
         }
-        return resolved.computeIfAbsent(resolver, asked -> Optional.ofNullable(asked.resolve(request)))
+        return resolved.computeIfAbsent(resolver, asked -> ask(asked, request))
+                .get()
                 .filter(caller -> !caller.id().isBlank())
                 .orElse(null);
+    }
+
+    /** The answer, or the exception, for each policy that names the resolver. */
+    private static Supplier<Optional<Caller>> ask(CallerResolver resolver, HttpServletRequest request) {
+        try {
+            Optional<Caller> answer = Optional.ofNullable(resolver.resolve(request));
+            return () -> answer;
+        } catch (RuntimeException e) {
+            return () -> {
+                throw e;
+            };
+        }
     }
 }

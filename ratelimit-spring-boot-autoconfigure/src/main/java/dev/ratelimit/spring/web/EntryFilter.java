@@ -36,7 +36,7 @@ final class EntryFilter implements Filter {
     public void doFilter(ServletRequest servletRequest, ServletResponse servletResponse, FilterChain chain)
             throws IOException, ServletException {
         HttpServletRequest request = (HttpServletRequest) servletRequest;
-        if (request.getDispatcherType() != DispatcherType.REQUEST) {
+        if (!isFirstSight(request)) {
             chain.doFilter(request, servletResponse);
             return;
         }
@@ -64,6 +64,12 @@ final class EntryFilter implements Filter {
                 request.getAsyncContext().addListener(response);
             }
         }
+    }
+
+    /** An earlier filter may send a request on, as URL rewriters do, before this one has seen it. */
+    private static boolean isFirstSight(HttpServletRequest request) {
+        return request.getDispatcherType() == DispatcherType.REQUEST
+                || (Passage.of(request) == null && GateInterceptor.reachesNewHandler(request));
     }
 
     private void watchForFailedLogin(

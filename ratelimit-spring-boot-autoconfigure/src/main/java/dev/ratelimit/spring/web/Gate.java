@@ -21,6 +21,9 @@ import org.springframework.core.NestedExceptionUtils;
 import org.springframework.http.HttpStatusCode;
 import org.springframework.http.MediaType;
 import org.springframework.util.function.SingletonSupplier;
+import org.springframework.web.servlet.DispatcherServlet;
+import org.springframework.web.servlet.HandlerExceptionResolver;
+import org.springframework.web.servlet.ModelAndView;
 
 /**
  * Admits, holds or refuses a request. It is asked at three stages, and each time decides in one step the policies whose
@@ -38,6 +41,7 @@ final class Gate {
 
     private final RateLimiter limiter;
     private final WebSettings settings;
+    private final ApplicationContext context;
     private final Supplier<Routes> routes;
     private final Supplier<Observers> observers;
     private final Exemptions exemptions;
@@ -50,6 +54,7 @@ final class Gate {
     Gate(RateLimiter limiter, WebSettings settings, ApplicationContext context) {
         this.limiter = limiter;
         this.settings = settings;
+        this.context = context;
         this.routes = SingletonSupplier.of(() -> new Routes(limiter, settings, context));
         this.observers = SingletonSupplier.of(() -> new Observers(
                 context.getBeanProvider(RequestListener.class).orderedStream().toList()));
@@ -99,8 +104,15 @@ final class Gate {
     HttpServletRequest filter(Passage passage, Stage stage, HttpServletRequest request, HttpServletResponse response)
             throws IOException {
         HttpServletRequest guarded = FormRequest.protect(request, settings.maxFormBytes());
-        if (!admit(passage, stage, guarded, response)) {
-            return null;
+        try {
+            if (!admit(passage, stage, guarded, response)) {
+                return null;
+            }
+        } catch (RuntimeException e) {
+            if (answerThrown(e, request, response) || answerAsMvcWould(e, request, response)) {
+                return null;
+            }
+            throw e;
         }
         if (guarded == request || !(guarded instanceof FormRequest form)) {
             return request;
@@ -128,7 +140,11 @@ final class Gate {
                 meetPolicies(passage, stage, request, true);
             }
         }
-        return decide(passage, request, response);
+        if (!decide(passage, request, response)) {
+            return false;
+        }
+        passage.throwResolverFault();
+        return true;
     }
 
     /** Answers for a refusal that the application threw, and returns false if the exception is something else. */
@@ -152,6 +168,15 @@ final class Gate {
             headers.expose(response);
         }
         observers.get().decided(passage);
+    }
+
+    /** A resolver runs in a filter, where a {@code ResponseStatusException} for a bad key would become a 500. */
+    private boolean answerAsMvcWould(RuntimeException e, HttpServletRequest request, HttpServletResponse response) {
+        String name = DispatcherServlet.HANDLER_EXCEPTION_RESOLVER_BEAN_NAME;
+        ModelAndView answer = context.containsBean(name)
+                ? context.getBean(name, HandlerExceptionResolver.class).resolveException(request, response, null, e)
+                : null;
+        return answer != null && answer.isEmpty();
     }
 
     private boolean isExempt(Passage passage, Stage stage, HttpServletRequest request, HttpServletResponse response) {

@@ -1,6 +1,7 @@
 package dev.ratelimit.spring.web;
 
 import dev.ratelimit.RateLimiter;
+import jakarta.servlet.DispatcherType;
 import jakarta.servlet.Filter;
 import org.apache.catalina.valves.ValveBase;
 import org.springframework.beans.factory.SmartInitializingSingleton;
@@ -41,6 +42,7 @@ public final class GateConfiguration {
         FilterRegistrationBean<Filter> registration = new FilterRegistrationBean<>(new EntryFilter(gate));
         int security = environment.getProperty("spring.security.filter.order", Integer.class, SECURITY_FILTER_ORDER);
         registration.setOrder(Math.max(security, Ordered.HIGHEST_PRECEDENCE + 1) - 1);
+        registration.setDispatcherTypes(DispatcherType.REQUEST, DispatcherType.FORWARD, DispatcherType.ASYNC);
         return registration;
     }
 

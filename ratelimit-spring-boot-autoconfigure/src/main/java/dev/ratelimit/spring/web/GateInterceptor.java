@@ -38,7 +38,7 @@ final class GateInterceptor implements HandlerInterceptor {
     }
 
     /** An error page, an included fragment and an async result belong to a request that has been admitted. */
-    private static boolean reachesNewHandler(HttpServletRequest request) {
+    static boolean reachesNewHandler(HttpServletRequest request) {
         return switch (request.getDispatcherType()) {
             case REQUEST -> true;
             case FORWARD -> request.getAttribute(RequestDispatcher.ERROR_STATUS_CODE) == null;

@@ -33,6 +33,9 @@ final class Passage implements RateLimitContext {
     private String method;
     private @Nullable Long cost;
     private boolean exemptCaller;
+    private boolean authenticationPassed;
+    private @Nullable RuntimeException costFault;
+    private @Nullable RuntimeException resolverFault;
     private volatile Decision decision = Decision.unlimited();
     private volatile boolean failed;
     private volatile boolean reported;
@@ -72,7 +75,10 @@ final class Passage implements RateLimitContext {
             return;
         }
         boolean wasExempt = route.exempt();
-        cost = next.cost().equals(route.cost()) ? cost : null;
+        if (!next.cost().equals(route.cost())) {
+            cost = null;
+            costFault = null;
+        }
         route = next;
         uri = request.getRequestURI();
         method = request.getMethod();
@@ -99,7 +105,7 @@ final class Passage implements RateLimitContext {
 
     /** Adds the policy's charge to those that are {@linkplain #pending pending}. */
     void meet(WebPolicy policy, HttpServletRequest request) {
-        Caller caller = callers.of(policy, route, request);
+        Caller caller = callerOn(policy, request);
         if (route.exempt()) {
             caller = Guessers.of(caller, policy, route);
             if (caller == null) {
@@ -153,9 +159,14 @@ final class Passage implements RateLimitContext {
         exemptCaller = true;
     }
 
+    boolean awaitsAuthentication() {
+        return !authenticationPassed && decision.allowed();
+    }
+
     /** An operator whom the application's filters have let through has guessed nothing, whatever the endpoint answers. */
-    void passedAuthentication() {
-        if (route.operator() && !failed) {
+    void passedAuthentication(HttpServletRequest request) {
+        authenticationPassed = true;
+        if (route.operator() && !failed && isAt(request)) {
             exemptCaller();
         }
     }
@@ -224,12 +235,44 @@ final class Passage implements RateLimitContext {
         limiter.settle(decision, policy, realCost);
     }
 
+    /** Throws what a resolver threw. That waits until the request is charged, or it would be a way round every limit. */
+    void throwResolverFault() {
+        RuntimeException fault = resolverFault;
+        resolverFault = null;
+        if (fault != null) {
+            throw fault;
+        }
+    }
+
+    private void noteFault(RuntimeException fault, WebPolicy policy) {
+        if (resolverFault == null && limiter.modeOf(policy.name()) == Mode.ENFORCE) {
+            resolverFault = fault;
+        }
+    }
+
+    private Caller callerOn(WebPolicy policy, HttpServletRequest request) {
+        try {
+            return callers.of(policy, route, request);
+        } catch (RuntimeException e) {
+            noteFault(e, policy);
+            return Caller.anonymous(callers.address(request).callerId());
+        }
+    }
+
     private long costOn(WebPolicy policy, HttpServletRequest request) {
         if (!policy.countsCost() || route.exempt()) {
             return 1;
         }
         if (cost == null) {
-            cost = route.cost().of(request);
+            try {
+                cost = route.cost().of(request);
+            } catch (RuntimeException e) {
+                cost = 1L;
+                costFault = e;
+            }
+        }
+        if (costFault != null) {
+            noteFault(costFault, policy);
         }
         return cost;
     }
