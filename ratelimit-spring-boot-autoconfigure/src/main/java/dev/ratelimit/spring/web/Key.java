@@ -112,10 +112,14 @@ public final class Key {
     private static String canonical(Part part, String value, Addresses addresses) {
         return switch (part.kind) {
             case IP -> addresses.callerId(value);
-            // Through upper case first, as equalsIgnoreCase does, so that a dotless i or a long s is no new account.
-            case PARAM -> value.strip().toUpperCase(Locale.ROOT).toLowerCase(Locale.ROOT);
+            case PARAM -> fold(value.strip());
             default -> value;
         };
+    }
+
+    /** Through upper case first, as equalsIgnoreCase does, so that a dotless i or a long s is no new account. */
+    static String fold(String text) {
+        return text.toUpperCase(Locale.ROOT).toLowerCase(Locale.ROOT);
     }
 
     private static Part parsePart(String part, String whole) {

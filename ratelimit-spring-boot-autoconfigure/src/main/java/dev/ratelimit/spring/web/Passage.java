@@ -128,7 +128,9 @@ final class Passage implements RateLimitContext {
             Policy policy = met.get(i).policy();
             if (!policy.maxWait().isZero() && limiter.modeOf(policy.name()) == Mode.ENFORCE) {
                 if (!policy.isGlobal()) {
-                    return charges.get(i).caller();
+                    Caller caller = charges.get(i).caller();
+                    // All spellings of a parameter wait for one budget, so they share one caller's places.
+                    return met.get(i).parameters().isEmpty() ? caller : caller.withId(Key.fold(caller.id()));
                 }
                 waiter = Caller.anonymous(callers.address(request).callerId());
             }

@@ -12,6 +12,7 @@ import jakarta.servlet.Filter;
 import jakarta.servlet.http.HttpServlet;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -41,6 +42,7 @@ class DetoursTest extends SharedAppTest {
                     - { paths: /free, cost: 0 }
                   policies:
                     ip:      { limit: 2/h, key: ip, paths: [/ip, /priced, /health/**, /files/**] }
+                    guesses: { limit: 2/h, key: ip, paths: /future, count: failures }
                     user:    { limit: 2/h, key: user, paths: /servlet }
                     keys:    { limit: 2/h, key: bean:customers, paths: /keys }
                     second:  { limit: 9/h, key: bean:customers, paths: /keys }
@@ -86,6 +88,11 @@ class DetoursTest extends SharedAppTest {
     }
 
     @Test
+    void aFailureThatAFutureAlreadyHoldsIsCounted() {
+        assertThat(app.statuses(3, "/future")).containsExactly(401, 401, 429);
+    }
+
+    @Test
     void dotSegmentsDoNotBorrowALowerCost() {
         assertThat(app.statuses(3, "/files/../free")).containsExactly(200, 200, 429);
     }
@@ -102,6 +109,11 @@ class DetoursTest extends SharedAppTest {
 
         @GetMapping({"/ip", "/keys", "/watched", "/files/**", "/health", "/health/records"})
         void plain() {}
+
+        @GetMapping("/future")
+        CompletableFuture<Void> future() {
+            return CompletableFuture.failedFuture(new ResponseStatusException(HttpStatus.UNAUTHORIZED));
+        }
 
         @GetMapping("/annotated")
         @RateLimited(limit = "2/h")

@@ -30,6 +30,7 @@ class ThrottlingTest {
               paced: { limit: 10/s, key: api-key, paths: /paced, algorithm: leaky-bucket, max-wait: 250ms }
               slow:  { limit: 20/min burst 1, key: api-key, paths: /slow, max-wait: 1min }
               crowd: { limit: 1/10min, key: api-key, paths: /crowd, max-wait: 1day }
+              named: { limit: 1/10min, key: param:user, paths: /named, max-wait: 1day }
             """;
 
     @Test
@@ -71,6 +72,21 @@ class ThrottlingTest {
             assertThat(app.get("/free").status()).isEqualTo(200);
             api.held.forEach(Thread::interrupt);
             await().until(() -> app.get("/paced").header("Server-Timing") != null);
+        }
+    }
+
+    @Test
+    void anotherSpellingOfAParameterGetsNoMorePlaces() {
+        try (WebApp app = WebApp.with(POLICIES + "server.shutdown: immediate\nratelimit.max-waiting: 2", Api.class)
+                .start()) {
+            Api api = app.bean(Api.class);
+            app.get("/named?user=iris");
+            CompletableFuture<Reply> held = app.sendAsync("GET", "/named?user=iris", "");
+            await().until(() -> api.held.size() == 1);
+
+            assertThat(app.get("/named?user=IRIS").status()).isEqualTo(429);
+            assertThat(held).isNotDone();
+            api.held.forEach(Thread::interrupt);
         }
     }
 
