@@ -289,7 +289,10 @@ public final class RateLimiter {
         private boolean enabled = true;
         private String keySecret = "";
         private Clock clock = Clock.systemUTC();
-        private Executor executor = ForkJoinPool.commonPool();
+
+        /** Handed the pool itself, {@code CompletableFuture} starts a thread for each task on up to two cores. */
+        private Executor executor = ForkJoinPool.commonPool()::execute;
+
         private @Nullable DecisionListener listener;
 
         private Builder(Store store) {

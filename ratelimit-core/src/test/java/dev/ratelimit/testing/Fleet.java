@@ -51,7 +51,6 @@ public final class Fleet implements BeforeEachCallback, AfterEachCallback {
         RedisStore store = own(settings.apply(RedisStore.builder(connector).namespace(namespace))
                 .build());
         RateLimiter limiter = RateLimiter.builder(store)
-                .executor(Runnable::run)
                 .policy(Policy.of(TIGHT, TIGHT_LIMIT + "/366d"))
                 .policy(Policy.named(ROOMY).limit("1/d burst " + ROOMY_LIMIT).build())
                 .build();
