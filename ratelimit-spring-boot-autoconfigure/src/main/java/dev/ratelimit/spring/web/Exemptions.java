@@ -15,9 +15,17 @@ final class Exemptions {
 
     /** With credentials, an exempt path or a made-up preflight would be a place to guess passwords. */
     boolean coverRequest(Route route, HttpServletRequest request) {
-        return (route.exempt() || CorsUtils.isPreFlightRequest(request))
+        return (route.exempt() || isPreflight(request))
                 && request.getHeader(HttpHeaders.AUTHORIZATION) == null
                 && request.getHeader(settings.apiKeyHeader()) == null;
+    }
+
+    /** A browser's preflight has no body or cookie. A servlet that passes every method on would act on one that did. */
+    private static boolean isPreflight(HttpServletRequest request) {
+        return CorsUtils.isPreFlightRequest(request)
+                && request.getContentLengthLong() <= 0
+                && request.getHeader(HttpHeaders.TRANSFER_ENCODING) == null
+                && request.getHeader(HttpHeaders.COOKIE) == null;
     }
 
     boolean coverCaller(Callers callers, Gate.Stage stage, HttpServletRequest request) {

@@ -75,7 +75,9 @@ public final class Key {
         if (has(Kind.GLOBAL)) {
             return policy.global();
         }
-        return has(Kind.IP) || has(Kind.PARAM) ? policy.callerIds(id -> canonical(id, addresses)) : policy;
+        return has(Kind.IP) || has(Kind.PARAM) || has(Kind.PATH)
+                ? policy.callerIds(id -> canonical(id, addresses))
+                : policy;
     }
 
     /** Whether a request with this key could be on the plan. */
@@ -113,6 +115,12 @@ public final class Key {
         return switch (part.kind) {
             case IP -> addresses.callerId(value);
             case PARAM -> fold(value.strip());
+            case PATH -> {
+                // In a joined id, a number's plus sign comes escaped.
+                String spelt = value.replace("%2b", "+");
+                String id = PathIds.canonical(spelt);
+                yield id.equals(spelt) ? value : id;
+            }
             default -> value;
         };
     }

@@ -16,6 +16,7 @@ import jakarta.servlet.http.HttpServletRequest;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
+import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -138,6 +139,20 @@ class KeysTest extends SharedAppTest {
                 .isEqualTo("4");
         assertThat(app.get("/projects/d").remaining()).isEqualTo("4");
         assertThat(used("project", "a+b+c")).isEqualTo(2);
+    }
+
+    @Test
+    void theSpellingsOfANumberOrAUuidInAPathAreOneCaller() {
+        for (String number : List.of("42", "042", "+42", "0x2A", "4%202")) {
+            app.get("/projects/" + number, "X-Tenant", "ids");
+        }
+        app.get("/projects/00000000-0000-0000-0000-0000000000AB", "X-Tenant", "ids");
+        app.get("/projects/0-0-0-0-ab", "X-Tenant", "ids");
+        app.get("/projects/42x", "X-Tenant", "ids");
+
+        assertThat(used("project", "ids+42")).isEqualTo(5);
+        assertThat(used("project", "ids+00000000-0000-0000-0000-0000000000ab")).isEqualTo(2);
+        assertThat(used("project", "ids+42x")).isEqualTo(1);
     }
 
     @Test
