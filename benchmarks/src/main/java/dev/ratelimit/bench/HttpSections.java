@@ -15,9 +15,6 @@ final class HttpSections {
     private static final String NO_LIMITER = "no limiter";
     private static final String JAVA_HOME = System.getProperty("java.home");
 
-    /** On two cores it takes this long for the compiler to finish with Tomcat and Spring MVC. */
-    private static final Duration FIRST_WARM_UP = Duration.ofSeconds(30);
-
     private static final Duration WARM_UP = Duration.ofSeconds(6);
     private static final Duration ROUND = Duration.ofSeconds(2);
 
@@ -74,7 +71,7 @@ final class HttpSections {
             for (String name : names) {
                 Server server = start(name, without);
                 servers.put(name, server);
-                server.underLoad(Scenario.SPREAD, FIRST_WARM_UP);
+                server.warmUp();
             }
             Map<Scenario, List<Result>> results = new LinkedHashMap<>();
             for (Scenario scenario : scenarios) {

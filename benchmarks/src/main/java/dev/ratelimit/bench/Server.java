@@ -52,11 +52,22 @@ final class Server implements AutoCloseable {
         return startSeconds;
     }
 
+    /** It starts on two connections, since under full load the compiler gets too little of two cores. */
+    void warmUp() throws IOException, InterruptedException {
+        underLoad(Scenario.SPREAD, Duration.ofSeconds(24), 2);
+        underLoad(Scenario.SPREAD, Duration.ofSeconds(10));
+    }
+
     Round underLoad(Scenario scenario, Duration duration) throws IOException, InterruptedException {
+        return underLoad(scenario, duration, CONNECTIONS);
+    }
+
+    private Round underLoad(Scenario scenario, Duration duration, int connections)
+            throws IOException, InterruptedException {
         String output = Programs.output(List.of(
                 "wrk",
                 "-t1",
-                "-c" + CONNECTIONS,
+                "-c" + connections,
                 "-d" + duration.toSeconds(),
                 "--timeout=10s",
                 "--script=target/classes/requests.lua",
