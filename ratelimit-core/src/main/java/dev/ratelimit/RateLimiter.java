@@ -291,6 +291,7 @@ public final class RateLimiter {
         private Clock clock = Clock.systemUTC();
 
         /** Handed the pool itself, {@code CompletableFuture} starts a thread for each task on up to two cores. */
+        @SuppressWarnings("UnnecessaryMethodReference")
         private Executor executor = ForkJoinPool.commonPool()::execute;
 
         private @Nullable DecisionListener listener;
