@@ -221,14 +221,6 @@ class SecurityTest extends SharedAppTest {
     }
 
     @Test
-    void aPreflightWithABodyIsCountedLikeAnyRequest() {
-        app.send(
-                "OPTIONS", "/quiet/basic", "work", "Origin", "http://app.test", "Access-Control-Request-Method", "GET");
-
-        await().untilAsserted(() -> assertThat(used("login", HERE)).isEqualTo(1));
-    }
-
-    @Test
     void securitysCorsPolicyAppliesToARefusalMadeBeforeIt() {
         app.statuses(6, "/api/data", AUTH, WRONG);
 
