@@ -11,8 +11,8 @@ import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Batches without a timer. Under light load each job leaves at once. Otherwise jobs gather while Redis works, and
- * leave together when it answers. There is no sending thread: whoever finds something to send sends it.
+ * Batches without a timer. With no call in flight a job leaves at once. Otherwise jobs gather while Redis works,
+ * and leave together. There is no sending thread: whoever finds something to send sends it.
  */
 final class Batcher {
     private static final System.Logger LOG = System.getLogger(RedisStore.class.getName());
@@ -20,10 +20,13 @@ final class Batcher {
     /** Holds Redis for about a millisecond. */
     private static final int MAX_WORK = 200;
 
-    /** With fewer jobs than this in flight, waiting for company would cost a round trip and save little. */
-    private static final int LIGHT_LOAD_JOBS = 8;
+    /** About what a call costs this instance and Redis together, whatever it carries. */
+    private static final long CALL_NANOS = 100_000;
 
-    private static final int MAX_CALLS = 8;
+    /** Also bounds the harm while only slow trips have been seen, as in a JVM that has just started. */
+    private static final int MAX_DISTANCE = 16;
+
+    private static final int MAX_FULL_CALLS = 8;
 
     private final Session session;
     private final KeyLayout layout;
@@ -33,6 +36,10 @@ final class Batcher {
     private int queuedWork;
     private int callsInFlight;
     private int jobsInFlight;
+    private long shortestTripNanos = Long.MAX_VALUE;
+
+    /** How many calls' cost one round trip is worth: 0 on loopback, and about 12 across zones. */
+    private long distance;
 
     /** One thread sends at a time, so that calls keep their jobs' order. */
     private boolean sending;
@@ -75,7 +82,7 @@ final class Batcher {
         session.send(Script.DECIDE, batch.keys(), batch.argument(clock), reply -> {
             long nanos = System.nanoTime() - sent;
             // The next call goes first, so that Redis works while this one's threads are woken.
-            sendWhileDue(afterReply(jobs.size()));
+            sendWhileDue(afterReply(jobs.size(), nanos));
             tellListener(jobs.size(), nanos);
             batch.complete(reply);
         });
@@ -100,16 +107,28 @@ final class Batcher {
         return takeIfDue();
     }
 
-    private synchronized @Nullable List<Job> afterReply(int jobs) {
+    private synchronized @Nullable List<Job> afterReply(int jobs, long tripNanos) {
+        shortestTripNanos = Math.min(shortestTripNanos, tripNanos);
+        distance = Math.min(shortestTripNanos / CALL_NANOS, MAX_DISTANCE);
         callsInFlight--;
         jobsInFlight -= jobs;
         // Netty's own thread writes at once, and so would overtake a call that another thread has only queued for it.
         return callsInFlight == 0 || lastSender == Thread.currentThread() ? takeIfDue() : null;
     }
 
+    /**
+     * Near Redis, waiting for the call in flight is cheaper than making another. Far from it, waiting costs a round
+     * trip, so the jobs in flight are spread over about {@code distance} calls: at 12, the first twelve leave one by
+     * one, and with 60 in flight the next five leave together.
+     */
+    private boolean isDue() {
+        return callsInFlight == 0
+                || jobsInFlight < queue.size() * distance
+                || (queuedWork >= MAX_WORK && callsInFlight < MAX_FULL_CALLS);
+    }
+
     private @Nullable List<Job> takeIfDue() {
-        boolean due = jobsInFlight < LIGHT_LOAD_JOBS || (queuedWork >= MAX_WORK && callsInFlight < MAX_CALLS);
-        if (sending || queue.isEmpty() || !due) {
+        if (sending || queue.isEmpty() || !isDue()) {
             return null;
         }
         List<Job> jobs = new ArrayList<>(Math.min(queue.size(), MAX_WORK));

@@ -71,9 +71,24 @@ class RedisWorkContractTest {
         Map<String, Long> commands = commandsOf(() -> whileRedisIsBusy(limiter, 100));
 
         List<Integer> calls = rig.calls();
-        assertThat(calls).hasSizeBetween(2, 10);
+        // Two if Redis has seemed near, and 41 if it has seemed as far as can be.
+        assertThat(calls).hasSizeBetween(2, 41);
         assertThat(calls.stream().mapToInt(size -> size).sum()).isEqualTo(100);
         assertThat(commands).isEqualTo(Map.of("mget", (long) calls.size(), "set", (long) calls.size()));
+    }
+
+    @Test
+    void farFromRedisTheFirstSixteenDecisionsWaitForNoOtherCall() throws InterruptedException {
+        RateLimiter limiter = limiter(Policy.named("api").limit("1000/min"));
+        rig.holdReplies();
+        CompletableFuture<Decision> slow = limiter.tryAcquireAsync("api", "alice");
+        Thread.sleep(5);
+        rig.releaseReplies();
+        slow.join();
+
+        whileRedisIsBusy(limiter, 20);
+
+        assertThat(rig.calls()).hasSize(1 + 16 + 2).filteredOn(size -> size > 1).containsExactly(2, 2);
     }
 
     @Test
