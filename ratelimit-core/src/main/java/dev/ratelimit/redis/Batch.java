@@ -43,6 +43,7 @@ final class Batch {
 
     private final List<Job> jobs;
     private final KeyLayout layout;
+    private final int work;
     private final Map<Quota, Short> quotas = new LinkedHashMap<>();
     private final Map<String, Short> keyNumbers;
     private final List<byte[]> wholeKeys = new ArrayList<>();
@@ -52,10 +53,11 @@ final class Batch {
     Batch(List<Job> jobs, KeyLayout layout) {
         this.jobs = jobs;
         this.layout = layout;
-        int work = 0;
+        int sum = 0;
         for (Job job : jobs) {
-            work += job.work;
+            sum += job.work;
         }
+        work = sum;
         keyNumbers = new HashMap<>(2 * work);
         packedJobs = buffer(2 * jobs.size() + work * MAX_JOB_BYTES_PER_WORK);
         for (Job job : jobs) {
@@ -68,6 +70,10 @@ final class Batch {
                 job.claims.forEach(claim -> pack(claim, keys));
             }
         }
+    }
+
+    int work() {
+        return work;
     }
 
     byte[][] keys() {

@@ -26,7 +26,8 @@ final class Batcher {
     /** Also bounds the harm while only slow trips have been seen, as in a JVM that has just started. */
     private static final int MAX_DISTANCE = 16;
 
-    private static final int MAX_FULL_CALLS = 8;
+    /** Keeps Redis busy, and bounds what a silent one may still run after the requests have given up. */
+    private static final int MAX_WORK_IN_FLIGHT = 5 * MAX_WORK;
 
     private final Session session;
     private final KeyLayout layout;
@@ -35,7 +36,7 @@ final class Batcher {
     private final Deque<Job> queue = new ArrayDeque<>();
     private int queuedWork;
     private int callsInFlight;
-    private int jobsInFlight;
+    private int workInFlight;
     private long shortestTripNanos = Long.MAX_VALUE;
 
     /** How many calls' cost one round trip is worth: 0 on loopback, and about 12 across zones. */
@@ -82,7 +83,7 @@ final class Batcher {
         session.send(Script.DECIDE, batch.keys(), batch.argument(clock), reply -> {
             long nanos = System.nanoTime() - sent;
             // The next call goes first, so that Redis works while this one's threads are woken.
-            sendWhileDue(afterReply(jobs.size(), nanos));
+            sendWhileDue(afterReply(batch.work(), nanos));
             tellListener(jobs.size(), nanos);
             batch.complete(reply);
         });
@@ -107,11 +108,11 @@ final class Batcher {
         return takeIfDue();
     }
 
-    private synchronized @Nullable List<Job> afterReply(int jobs, long tripNanos) {
+    private synchronized @Nullable List<Job> afterReply(int work, long tripNanos) {
         shortestTripNanos = Math.min(shortestTripNanos, tripNanos);
         distance = Math.min(shortestTripNanos / CALL_NANOS, MAX_DISTANCE);
         callsInFlight--;
-        jobsInFlight -= jobs;
+        workInFlight -= work;
         // Netty's own thread writes at once, and so would overtake a call that another thread has only queued for it.
         return callsInFlight == 0 || lastSender == Thread.currentThread() ? takeIfDue() : null;
     }
@@ -122,9 +123,8 @@ final class Batcher {
      * one, and with 60 in flight the next five leave together.
      */
     private boolean isDue() {
-        return callsInFlight == 0
-                || jobsInFlight < queue.size() * distance
-                || (queuedWork >= MAX_WORK && callsInFlight < MAX_FULL_CALLS);
+        boolean worthACall = queuedWork >= MAX_WORK || workInFlight < queuedWork * distance;
+        return callsInFlight == 0 || (worthACall && workInFlight < MAX_WORK_IN_FLIGHT);
     }
 
     private @Nullable List<Job> takeIfDue() {
@@ -139,7 +139,7 @@ final class Batcher {
         } while (!queue.isEmpty() && work + queue.getFirst().work <= MAX_WORK);
         queuedWork -= work;
         callsInFlight++;
-        jobsInFlight += jobs.size();
+        workInFlight += work;
         sending = true;
         lastSender = Thread.currentThread();
         return jobs;
