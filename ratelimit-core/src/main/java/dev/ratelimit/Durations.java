@@ -1,6 +1,8 @@
 package dev.ratelimit;
 
+import java.time.Clock;
 import java.time.Duration;
+import java.time.Instant;
 import java.time.format.DateTimeParseException;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -28,6 +30,12 @@ public final class Durations {
         } catch (IllegalArgumentException | DateTimeParseException e) {
             throw new IllegalArgumentException(Names.quote(text) + " is not a duration: " + e.getMessage(), e);
         }
+    }
+
+    /** The time as stores count it. */
+    public static long epochMicros(Clock clock) {
+        Instant now = clock.instant();
+        return now.getEpochSecond() * 1_000_000 + now.getNano() / 1000;
     }
 
     static long toMicros(Duration duration) {

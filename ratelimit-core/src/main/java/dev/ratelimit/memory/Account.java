@@ -40,7 +40,7 @@ final class Account implements Comparable<Account> {
         }
         Usage usage = usages[index].at(rule, now);
         if (!peek && usage.supersedes(usages[index])) {
-            usages[index] = usage;
+            usages[index].become(usage);
         }
         return usage;
     }
@@ -49,8 +49,10 @@ final class Account implements Comparable<Account> {
         int index = indexOf(usage.rule);
         if (index == usages.length) {
             usages = Arrays.copyOf(usages, index + 1);
+            usages[index] = usage;
+        } else {
+            usages[index].become(usage);
         }
-        usages[index] = usage;
     }
 
     Standing standing() {

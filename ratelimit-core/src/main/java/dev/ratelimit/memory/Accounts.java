@@ -49,6 +49,14 @@ final class Accounts {
         }
     }
 
+    /** The caller holds the account's monitor. If not, it must open the account again, and will find another. */
+    boolean isStillOpen(Account account) {
+        if (account.closed) {
+            close(account);
+        }
+        return !account.closed;
+    }
+
     /** The caller holds the account's monitor. */
     void close(Account account) {
         account.closed = true;

@@ -4,22 +4,19 @@ import dev.ratelimit.Rule;
 
 /** A count that starts again when its window ends. */
 final class FixedWindow extends Usage {
-    private final long end;
+    private long end;
     private long count;
 
     FixedWindow(Rule rule, long now) {
-        this(rule, now, rule.windowEnd(now), 0);
-    }
-
-    private FixedWindow(Rule rule, long now, long end, long count) {
         super(rule, now);
-        this.end = end;
-        this.count = count;
+        end = rule.windowEnd(now);
     }
 
     @Override
-    Usage at(Rule newRule, long later) {
-        return later < end ? new FixedWindow(newRule, later, end, count) : new FixedWindow(newRule, later);
+    void continueFrom(Usage before) {
+        FixedWindow old = (FixedWindow) before;
+        end = now < old.end ? old.end : rule.windowEnd(now);
+        count = now < old.end ? old.count : 0;
     }
 
     @Override

@@ -4,12 +4,12 @@ import dev.ratelimit.Adjustment;
 import dev.ratelimit.Answer;
 import dev.ratelimit.Ask;
 import dev.ratelimit.Claim;
+import dev.ratelimit.Durations;
 import dev.ratelimit.Noticeboard;
 import dev.ratelimit.Policy;
 import dev.ratelimit.Store;
 import dev.ratelimit.StoreStatus;
 import java.time.Clock;
-import java.time.Instant;
 import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -53,32 +53,38 @@ public final class MemoryStore implements Store {
 
     @Override
     public CompletableFuture<List<Answer>> decide(Ask ask) {
+        return CompletableFuture.completedFuture(
+                ask.claims().size() == 1 ? List.of(decideAlone(ask.claims().get(0), ask.peek())) : decideTogether(ask));
+    }
+
+    private Answer decideAlone(Claim claim, boolean peek) {
+        while (true) {
+            Account account = accounts.open(claim);
+            synchronized (account) {
+                if (accounts.isStillOpen(account)) {
+                    return tryOn(account, claim, nowMicros(), peek).conclude(!peek);
+                }
+            }
+        }
+    }
+
+    private List<Answer> decideTogether(Ask ask) {
         Account[] opened = new Account[ask.claims().size()];
         List<Answer> answers = null;
         while (answers == null) {
-            for (int i = 0; i < opened.length; i++) {
-                opened[i] = accounts.open(ask.claims().get(i));
-            }
-            answers = lockAndDecide(ask, opened, inLockOrder(opened), 0);
+            Arrays.setAll(opened, i -> accounts.open(ask.claims().get(i)));
+            Account[] inLockOrder = opened.clone();
+            Arrays.sort(inLockOrder);
+            answers = lockAndDecide(ask, opened, inLockOrder, 0);
         }
-        return CompletableFuture.completedFuture(answers);
-    }
-
-    private static Account[] inLockOrder(Account[] opened) {
-        if (opened.length == 1) {
-            return opened;
-        }
-        Account[] sorted = opened.clone();
-        Arrays.sort(sorted);
-        return sorted;
+        return answers;
     }
 
     /** Returns null if an account was closed before its lock was taken. */
     private @Nullable List<Answer> lockAndDecide(Ask ask, Account[] opened, Account[] toLock, int locked) {
         Account account = toLock[locked];
         synchronized (account) {
-            if (account.closed) {
-                accounts.close(account);
+            if (!accounts.isStillOpen(account)) {
                 return null;
             }
             return locked + 1 < toLock.length
@@ -92,18 +98,23 @@ public final class MemoryStore implements Store {
         boolean admitted = !ask.peek();
         Trial[] trials = new Trial[opened.length];
         for (int i = 0; i < trials.length; i++) {
-            trials[i] = new Trial(ask.claims().get(i), opened[i], now, ask.peek());
-            if (trials[i].vetoes()) {
-                admitted = false;
-                accounts.shelter(opened[i]);
-            }
+            trials[i] = tryOn(opened[i], ask.claims().get(i), now, ask.peek());
+            admitted &= !trials[i].vetoes();
         }
         Answer[] answers = new Answer[trials.length];
         for (int i = 0; i < trials.length; i++) {
             answers[i] = trials[i].conclude(admitted);
         }
-        accounts.sweepIfDue(now);
         return List.of(answers);
+    }
+
+    private Trial tryOn(Account account, Claim claim, long now, boolean peek) {
+        Trial trial = new Trial(claim, account, now, peek);
+        if (trial.vetoes()) {
+            accounts.shelter(account);
+        }
+        accounts.sweepIfDue(now);
+        return trial;
     }
 
     @Override
@@ -148,17 +159,15 @@ public final class MemoryStore implements Store {
         while (true) {
             Account account = accounts.open(claim);
             synchronized (account) {
-                if (!account.closed) {
+                if (accounts.isStillOpen(account)) {
                     action.accept(account);
                     return;
                 }
-                accounts.close(account);
             }
         }
     }
 
     private long nowMicros() {
-        Instant now = clock.instant();
-        return now.getEpochSecond() * 1_000_000 + now.getNano() / 1000;
+        return Durations.epochMicros(clock);
     }
 }

@@ -10,7 +10,7 @@ import java.util.Arrays;
 final class SlidingLog extends Usage {
     private static final long[] EMPTY = {};
 
-    // Shared with the usage that this one came from, which is dropped whenever this one is changed.
+    // Shared with the usage that this one came from, which becomes this one whenever this one is changed.
     private long[] times = EMPTY;
     private long[] totals = EMPTY;
 
@@ -27,14 +27,13 @@ final class SlidingLog extends Usage {
     }
 
     @Override
-    Usage at(Rule newRule, long later) {
-        SlidingLog next = new SlidingLog(newRule, later);
-        next.times = times;
-        next.totals = totals;
-        next.end = end;
-        next.first = firstReaching(times, later - rule.periodMicros() + 1);
-        next.base = totalBefore(next.first);
-        return next;
+    void continueFrom(Usage before) {
+        SlidingLog old = (SlidingLog) before;
+        times = old.times;
+        totals = old.totals;
+        end = old.end;
+        first = old.firstReaching(times, now - rule.periodMicros() + 1);
+        base = old.totalBefore(first);
     }
 
     @Override

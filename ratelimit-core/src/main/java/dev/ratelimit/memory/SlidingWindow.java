@@ -8,32 +8,25 @@ import dev.ratelimit.Rule;
  * was lowered or a debt, weighs as the limit.
  */
 final class SlidingWindow extends Usage {
-    private final long start;
-    private final long end;
+    private long start;
+    private long end;
     private long current;
     private long previous;
 
     SlidingWindow(Rule rule, long now) {
-        this(rule, now, rule.windowStart(now), rule.windowEnd(now));
-    }
-
-    private SlidingWindow(Rule rule, long now, long start, long end) {
         super(rule, now);
-        this.start = start;
-        this.end = end;
+        start = rule.windowStart(now);
+        end = rule.windowEnd(now);
     }
 
     @Override
-    Usage at(Rule newRule, long later) {
-        if (later < end) {
-            SlidingWindow same = new SlidingWindow(newRule, later, start, end);
-            same.current = current;
-            same.previous = previous;
-            return same;
-        }
-        SlidingWindow next = new SlidingWindow(newRule, later);
-        next.previous = next.start <= end ? current : 0;
-        return next;
+    void continueFrom(Usage before) {
+        SlidingWindow old = (SlidingWindow) before;
+        boolean sameWindow = now < old.end;
+        start = sameWindow ? old.start : rule.windowStart(now);
+        end = sameWindow ? old.end : rule.windowEnd(now);
+        current = sameWindow ? old.current : 0;
+        previous = sameWindow ? old.previous : start <= old.end ? old.current : 0;
     }
 
     @Override

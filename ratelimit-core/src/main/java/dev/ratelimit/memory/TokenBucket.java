@@ -30,27 +30,24 @@ class TokenBucket extends Usage {
     }
 
     @Override
-    final Usage at(Rule newRule, long later) {
-        TokenBucket next = (TokenBucket) fresh(newRule, later);
-        next.time = Math.max(time, later);
-        next.mark = mark;
-        long elapsed = next.time - time;
+    final void continueFrom(Usage before) {
+        TokenBucket old = (TokenBucket) before;
+        time = Math.max(old.time, now);
+        mark = old.mark;
+        long elapsed = time - old.time;
+        long rate = old.rule.tokens();
+        long period = old.rule.periodMicros();
         // The first test is rough; it keeps the exact quotient small.
-        long refilled = (double) elapsed * rule.tokens() < (used + 1.0) * rule.periodMicros()
-                ? WideMath.floor(elapsed, rule.tokens(), fraction, rule.periodMicros())
-                : used;
-        if (refilled < used) {
-            next.used = used - refilled;
-            next.fraction = elapsed * rule.tokens() + fraction - refilled * rule.periodMicros();
+        long refilled = (double) elapsed * rate < (old.used + 1.0) * period
+                ? WideMath.floor(elapsed, rate, old.fraction, period)
+                : old.used;
+        used = Math.max(0, old.used - refilled);
+        fraction = used == 0 ? 0 : elapsed * rate + old.fraction - refilled * period;
+        setAside = time < old.setAsideUntil ? old.setAside : 0;
+        setAsideUntil = setAside == 0 ? 0 : old.setAsideUntil;
+        if (supersedes(old)) {
+            fitToCapacity(old.time + old.refillMicros(old.used));
         }
-        if (next.time < setAsideUntil) {
-            next.setAside = setAside;
-            next.setAsideUntil = setAsideUntil;
-        }
-        if (next.supersedes(this)) {
-            next.fitToCapacity(time + refillMicros(used));
-        }
-        return next;
     }
 
     @Override

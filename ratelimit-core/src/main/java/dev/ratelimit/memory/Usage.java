@@ -7,8 +7,8 @@ import dev.ratelimit.Rule;
  * All times are in microseconds. A moment can be earlier than the last one, since clocks step back.
  */
 abstract class Usage {
-    final Rule rule;
-    final long now;
+    Rule rule;
+    long now;
 
     Usage(Rule rule, long now) {
         this.rule = rule;
@@ -26,7 +26,24 @@ abstract class Usage {
     }
 
     /** This usage at another moment, under the rule that applies then. It leaves this one as it is. */
-    abstract Usage at(Rule rule, long now);
+    final Usage at(Rule newRule, long later) {
+        Usage next = fresh(newRule, later);
+        next.continueFrom(this);
+        return next;
+    }
+
+    /** Takes on a later usage in place. With many callers, the collector's work for a new object would cost far more. */
+    @SuppressWarnings("ReferenceEquality") // Even storing the same reference makes work for the collector.
+    final void become(Usage later) {
+        if (rule != later.rule) {
+            rule = later.rule;
+        }
+        now = later.now;
+        continueFrom(later);
+    }
+
+    /** Sets the whole state to what another usage of the same class has come to, by this one's moment and rule. */
+    abstract void continueFrom(Usage before);
 
     /** Whether this must be kept even if nothing is charged, because it differs from {@code before} by more than time. */
     boolean supersedes(Usage before) {

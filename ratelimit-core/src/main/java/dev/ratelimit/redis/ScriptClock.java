@@ -1,7 +1,7 @@
 package dev.ratelimit.redis;
 
+import dev.ratelimit.Durations;
 import java.time.Clock;
-import java.time.Instant;
 
 /**
  * Whose time the script goes by.
@@ -15,11 +15,10 @@ record ScriptClock(Clock clock, boolean isClients) {
     private static final long CLIENT_GRACE_MILLIS = 60_000;
 
     long epochMicros() {
-        Instant now = clock.instant();
-        return now.getEpochSecond() * 1_000_000 + now.getNano() / 1000;
+        return Durations.epochMicros(clock);
     }
 
-    /** For measuring, here, a wait that the script gave. */
+    /** For measuring, here, a wait that the script gave, or a trip to it. */
     long elapsedMicros() {
         return isClients ? epochMicros() : System.nanoTime() / 1000;
     }
