@@ -1,54 +1,42 @@
 package dev.ratelimit.redis;
 
-import static java.nio.charset.StandardCharsets.US_ASCII;
-
 import dev.ratelimit.Adjustment;
-import dev.ratelimit.Algorithm;
 import dev.ratelimit.Answer;
-import dev.ratelimit.CalendarWindows.Bounds;
 import dev.ratelimit.Claim;
 import dev.ratelimit.Quota;
-import dev.ratelimit.Reading;
 import dev.ratelimit.Rule;
+import dev.ratelimit.redis.Steps.End;
+import dev.ratelimit.redis.Steps.Kind;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
-import java.util.ArrayList;
-import java.util.HashMap;
-import java.util.Iterator;
+import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Jobs packed as one call of {@code decide.lua}. All is little-endian, and each quantity is a double.
  *
  * <pre>
- * input   clock, count of whole keys, count of quotas, quota..., job...
- * quota   ban, has standing, shadow, count of rules, rule...
- * job     kind, count of claims, then for each claim of a decision:  quota, cost, patience, attempt, key...
- *                                     or for a correction:  quota, tokens, ends attempt, (key, mark)..., key
- * reply   for each claim of a decision:  (charged, wait, mark, remaining, reset)..., and its standing: ban, attempts
+ * input   whose clock, its time, grace, count of whole keys, count of rules, rule..., step...
+ * rule    algorithm, tokens, period, capacity, longest wait, most used, whether the edges of calendar windows follow
+ * step    kind, what it ends, number of its rule, number of its key, cost, patience, extra
  * </pre>
  *
- * Each quota and key is sent once. Keys that are read whole come first and are numbered from 1. Sliding logs, which
- * are read in pages, come last and are numbered backwards from -1.
+ * A decision's enforced claims are one group of {@link Steps}, and each of its shadow claims is another.
  */
 final class Batch {
-    private static final byte CHARGE = 0;
-    private static final byte PEEK = 1;
-    private static final byte ADJUST = 2;
     private static final int HEADER_BYTES = 21;
-    private static final int MAX_JOB_BYTES_PER_WORK = 25;
-    private static final int MAX_QUOTA_BYTES_PER_RULE = 128;
 
     private final List<Job> jobs;
     private final KeyLayout layout;
     private final int work;
-    private final Map<Quota, Short> quotas = new LinkedHashMap<>();
-    private final Map<String, Short> keyNumbers;
-    private final List<byte[]> wholeKeys = new ArrayList<>();
-    private final List<byte[]> pagedKeys = new ArrayList<>();
-    private final ByteBuffer packedJobs;
+    private final BatchKeys keys;
+    private final Map<Quota, BatchQuota> quotas = new LinkedHashMap<>();
+    private final Steps steps;
+    private final @Nullable Totals totals;
+    private int ruleCount;
 
     Batch(List<Job> jobs, KeyLayout layout) {
         this.jobs = jobs;
@@ -58,18 +46,16 @@ final class Batch {
             sum += job.work;
         }
         work = sum;
-        keyNumbers = new HashMap<>(2 * work);
-        packedJobs = buffer(2 * jobs.size() + work * MAX_JOB_BYTES_PER_WORK);
+        keys = new BatchKeys(work);
+        steps = new Steps(work);
         for (Job job : jobs) {
-            packedJobs.put(job.adjustment != null ? ADJUST : job.peek ? PEEK : CHARGE);
-            packedJobs.put((byte) job.claims.size());
-            if (job.adjustment != null) {
-                pack(job.adjustment, job.keys);
+            if (job.adjustment == null) {
+                addDecision(job.claims, job.peek);
             } else {
-                Iterator<String> keys = job.keys.iterator();
-                job.claims.forEach(claim -> pack(claim, keys));
+                addAdjustment(job.adjustment);
             }
         }
+        totals = Totals.of(jobs, steps, keys.count());
     }
 
     int work() {
@@ -77,121 +63,85 @@ final class Batch {
     }
 
     byte[][] keys() {
-        byte[][] keys = wholeKeys.toArray(new byte[wholeKeys.size() + pagedKeys.size()][]);
-        for (int i = 0; i < pagedKeys.size(); i++) {
-            keys[keys.length - 1 - i] = pagedKeys.get(i);
-        }
         // Even a batch with nothing in it needs a key, by which a cluster routes it.
-        return keys.length > 0 ? keys : new byte[][] {layout.probe()};
+        return keys.count() > 0 ? keys.inOrder() : new byte[][] {layout.probe()};
     }
 
     byte[] argument(ScriptClock clock) {
-        int rules = 0;
-        for (Quota quota : quotas.keySet()) {
-            rules += quota.rules().size();
-        }
-        ByteBuffer out = buffer(HEADER_BYTES + rules * MAX_QUOTA_BYTES_PER_RULE);
+        Steps first = totals == null ? new Steps(0) : totals.steps();
+        int atMost = HEADER_BYTES + ruleCount * BatchQuota.MAX_BYTES_PER_RULE + first.bytes() + steps.bytes();
+        ByteBuffer out = ByteBuffer.allocate(atMost).order(ByteOrder.LITTLE_ENDIAN);
         long now = clock.epochMicros();
-        out.put(flag(clock.isClients())).putDouble((double) now).putDouble((double) clock.graceMillis());
-        out.putShort((short) wholeKeys.size()).putShort((short) quotas.size());
-        for (Quota quota : quotas.keySet()) {
-            out.putDouble((double) quota.banMicros())
-                    .put(flag(quota.hasStanding()))
-                    .put(flag(quota.isShadow()));
-            out.put((byte) quota.rules().size());
-            quota.rules().forEach(rule -> pack(rule, now, out));
-        }
-        byte[] argument = new byte[out.position() + packedJobs.position()];
-        out.get(0, argument, 0, out.position());
-        packedJobs.get(0, argument, out.position(), packedJobs.position());
-        return argument;
+        out.put((byte) (clock.isClients() ? 1 : 0)).putDouble((double) now).putDouble((double) clock.graceMillis());
+        out.putShort((short) keys.wholeCount()).putShort((short) ruleCount);
+        quotas.values().forEach(quota -> quota.packRules(now, out));
+        first.copyTo(out);
+        steps.copyTo(out);
+        return Arrays.copyOf(out.array(), out.position());
     }
 
-    void complete(byte[] reply) {
-        ByteBuffer in = ByteBuffer.wrap(reply).order(ByteOrder.LITTLE_ENDIAN);
+    void complete(byte[] bytes) {
+        Reply reply = new Reply(bytes, totals);
         for (Job job : jobs) {
-            Answer[] answers = new Answer[job.adjustment == null ? job.claims.size() : 0];
-            for (int i = 0; i < answers.length; i++) {
-                answers[i] = unpack(job.claims.get(i), in);
+            job.complete(job.adjustment == null ? reply.answer(job.claims) : List.of());
+        }
+    }
+
+    private void addDecision(List<Claim> claims, boolean peek) {
+        boolean anyEnforced = false;
+        for (int i = 0; i < claims.size(); i++) {
+            if (!claims.get(i).quota().isShadow()) {
+                addClaim(claims.get(i), peek ? Kind.PEEK : Kind.CHARGE);
+                anyEnforced = true;
             }
-            job.complete(List.of(answers));
+        }
+        steps.end(End.GROUP);
+        for (int i = 0; i < claims.size(); i++) {
+            if (claims.get(i).quota().isShadow()) {
+                addClaim(claims.get(i), peek ? Kind.PEEK : anyEnforced ? Kind.FOLLOW : Kind.CHARGE);
+                steps.end(End.GROUP);
+            }
         }
     }
 
-    private void pack(Claim claim, Iterator<String> keys) {
-        packQuota(claim.quota());
-        packedJobs.putDouble((double) claim.cost()).putDouble((double) claim.patienceMicros());
-        packedJobs.put(flag(claim.attempt()));
-        for (Rule rule : claim.quota().rules()) {
-            packKey(keys.next(), rule.algorithm() == Algorithm.SLIDING_LOG);
+    private void addClaim(Claim claim, Kind kind) {
+        Quota quota = claim.quota();
+        boolean mayBan = quota.banMicros() > 0 && !quota.isShadow() && kind != Kind.PEEK;
+        for (int i = 0; i < quota.rules().size(); i++) {
+            Rule rule = quota.rules().get(i);
+            double banPast = mayBan ? (double) rule.maxWaitMicros() : Steps.ANY_WAIT;
+            if (claim.cost() > rule.maxCost()) {
+                addStep(kind, claim, i, 0, Steps.NO_WAIT_FITS, banPast);
+            } else {
+                addStep(kind, claim, i, claim.cost(), (double) claim.patienceMicros(rule), banPast);
+            }
         }
-        if (claim.quota().hasStanding()) {
-            packKey(keys.next(), false);
+        if (quota.hasStanding()) {
+            addStep(kind, claim, quota.rules().size(), claim.attempt() ? 1 : 0, 0, 0);
         }
+        steps.end(End.CLAIM);
     }
 
-    private void pack(Adjustment adjustment, List<String> keys) {
+    private void addAdjustment(Adjustment adjustment) {
         Answer receipt = adjustment.receipt();
-        List<Rule> rules = receipt.claim().quota().rules();
-        packQuota(receipt.claim().quota());
-        packedJobs.putDouble((double) adjustment.tokens()).put(flag(adjustment.endsAttempt()));
-        for (int i = 0; i < rules.size() && adjustment.tokens() != 0; i++) {
-            packKey(keys.get(i), rules.get(i).algorithm() == Algorithm.SLIDING_LOG);
-            packedJobs.putDouble((double) receipt.readings().get(i).mark());
+        int rules = receipt.claim().quota().rules().size();
+        for (int i = 0; i < rules && adjustment.tokens() != 0; i++) {
+            double mark = (double) receipt.readings().get(i).mark();
+            addStep(Kind.ADJUST, receipt.claim(), i, adjustment.tokens(), Steps.ANY_WAIT, mark);
         }
         if (adjustment.endsAttempt()) {
-            packKey(keys.get(rules.size()), false);
+            addStep(Kind.ADJUST, receipt.claim(), rules, -1, Steps.ANY_WAIT, 0);
         }
+        steps.end(End.GROUP);
     }
 
-    private void packQuota(Quota quota) {
-        packedJobs.putShort(quotas.computeIfAbsent(quota, added -> (short) (quotas.size() + 1)));
-    }
-
-    private void packKey(String name, boolean paged) {
-        packedJobs.putShort(keyNumbers.computeIfAbsent(name, key -> {
-            (paged ? pagedKeys : wholeKeys).add(KeyLayout.bytes(key));
-            return (short) (paged ? -pagedKeys.size() : wholeKeys.size());
-        }));
-    }
-
-    private static void pack(Rule rule, long now, ByteBuffer out) {
-        out.put(rule.algorithm().toString().getBytes(US_ASCII)).put((byte) 0);
-        putAll(out, rule.tokens(), rule.periodMicros(), rule.capacity());
-        putAll(out, rule.maxCost(), rule.maxWaitMicros(), rule.maxUsed());
-        out.put(flag(rule.calendar() != null));
-        if (rule.calendar() != null) {
-            Bounds bounds = rule.calendar().around(now);
-            putAll(out, bounds.previousStart(), bounds.start(), bounds.end(), bounds.nextEnd());
+    private void addStep(Kind kind, Claim claim, int ruleIndex, long cost, double patience, double extra) {
+        BatchQuota quota = quotas.get(claim.quota());
+        if (quota == null) {
+            quota = new BatchQuota(claim.quota(), ruleCount + 1, layout, keys);
+            quotas.put(claim.quota(), quota);
+            ruleCount += quota.ruleCount();
         }
-    }
-
-    private static Answer unpack(Claim claim, ByteBuffer in) {
-        Reading[] readings = new Reading[claim.quota().rules().size()];
-        boolean charged = false;
-        for (int i = 0; i < readings.length; i++) {
-            charged = in.get() == 1;
-            long wait = (long) in.getDouble();
-            long mark = (long) in.getDouble();
-            readings[i] = new Reading(wait, (long) in.getDouble(), (long) in.getDouble(), mark);
-        }
-        boolean hasStanding = claim.quota().hasStanding();
-        long banMicros = hasStanding ? (long) in.getDouble() : 0;
-        boolean attempts = hasStanding && in.getDouble() > 0;
-        return new Answer(claim, List.of(readings), charged, banMicros, attempts, Answer.Source.STORE, 0);
-    }
-
-    private static void putAll(ByteBuffer out, long... quantities) {
-        for (long quantity : quantities) {
-            out.putDouble((double) quantity);
-        }
-    }
-
-    private static byte flag(boolean value) {
-        return (byte) (value ? 1 : 0);
-    }
-
-    private static ByteBuffer buffer(int bytes) {
-        return ByteBuffer.allocate(bytes).order(ByteOrder.LITTLE_ENDIAN);
+        steps.add(kind, quota.ruleNumber(ruleIndex), quota.keyNumber(claim, ruleIndex), cost, patience, extra);
     }
 }

@@ -21,7 +21,7 @@ final class Batcher {
     private static final int MAX_WORK = 200;
 
     /** About what a call costs this instance and Redis together, whatever it carries. */
-    private static final long CALL_NANOS = 100_000;
+    private static final long CALL_MICROS = 100;
 
     /** Also bounds the harm while only slow trips have been seen, as in a JVM that has just started. */
     private static final int MAX_DISTANCE = 16;
@@ -37,7 +37,7 @@ final class Batcher {
     private int queuedWork;
     private int callsInFlight;
     private int workInFlight;
-    private long shortestTripNanos = Long.MAX_VALUE;
+    private long shortestTripMicros = Long.MAX_VALUE;
 
     /** How many calls' cost one round trip is worth: 0 on loopback, and about 12 across zones. */
     private long distance;
@@ -66,7 +66,7 @@ final class Batcher {
 
     /** Completes once Redis has run all that was submitted before. */
     CompletableFuture<?> flush(Duration within) {
-        Job nothing = Job.deciding(new Ask(List.of(), true, 0), layout, System.nanoTime() + within.toNanos());
+        Job nothing = Job.deciding(new Ask(List.of(), true, 0), within.toNanos());
         submit(nothing);
         return nothing;
     }
@@ -79,11 +79,12 @@ final class Batcher {
 
     private void send(List<Job> jobs) {
         Batch batch = new Batch(jobs, layout);
-        long sent = System.nanoTime();
+        long sentNanos = System.nanoTime();
+        long sentMicros = clock.elapsedMicros();
         session.send(Script.DECIDE, batch.keys(), batch.argument(clock), reply -> {
-            long nanos = System.nanoTime() - sent;
+            long nanos = System.nanoTime() - sentNanos;
             // The next call goes first, so that Redis works while this one's threads are woken.
-            sendWhileDue(afterReply(batch.work(), nanos));
+            sendWhileDue(afterReply(batch.work(), clock.elapsedMicros() - sentMicros));
             tellListener(jobs.size(), nanos);
             batch.complete(reply);
         });
@@ -108,9 +109,10 @@ final class Batcher {
         return takeIfDue();
     }
 
-    private synchronized @Nullable List<Job> afterReply(int work, long tripNanos) {
-        shortestTripNanos = Math.min(shortestTripNanos, tripNanos);
-        distance = Math.min(shortestTripNanos / CALL_NANOS, MAX_DISTANCE);
+    private synchronized @Nullable List<Job> afterReply(int work, long tripMicros) {
+        // An instance's own clock can step back.
+        shortestTripMicros = tripMicros < 0 ? shortestTripMicros : Math.min(shortestTripMicros, tripMicros);
+        distance = Math.min(shortestTripMicros / CALL_MICROS, MAX_DISTANCE);
         callsInFlight--;
         workInFlight -= work;
         // Netty's own thread writes at once, and so would overtake a call that another thread has only queued for it.

@@ -41,8 +41,9 @@ final class KeyLayout {
         return layouts;
     }
 
-    String usage(Policy policy, String slot, String callerHash) {
-        return policyPrefix(policy) + slot + ':' + callerHash;
+    /** A usage key but for the caller's hash. */
+    String usagePrefix(Policy policy, String slot) {
+        return policyPrefix(policy) + slot + ':';
     }
 
     String patternFor(Policy policy) {

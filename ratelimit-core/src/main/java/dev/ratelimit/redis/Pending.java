@@ -7,7 +7,7 @@ class Pending<T> extends CompletableFuture<T> {
     final long sinceNanos = System.nanoTime();
     final long deadlineNanos;
 
-    Pending(long deadlineNanos) {
-        this.deadlineNanos = deadlineNanos;
+    Pending(long nanosLeft) {
+        this.deadlineNanos = sinceNanos + nanosLeft;
     }
 }

@@ -46,6 +46,10 @@ final class Script {
         }
     }
 
+    String sha1() {
+        return sha1;
+    }
+
     /** NOSCRIPT means that nothing ran, so sending the source after it cannot charge twice. */
     CompletionStage<byte[]> run(ScriptConnection connection, byte[][] keys, byte[] argument) {
         return connection

@@ -57,7 +57,7 @@ final class Session {
     }
 
     CompletableFuture<byte[]> call(Script script, byte[] argument, Duration within, byte[]... keys) {
-        Pending<byte[]> reply = new Pending<>(System.nanoTime() + within.toNanos());
+        Pending<byte[]> reply = new Pending<>(within.toNanos());
         if (expect(reply)) {
             send(script, keys, argument, reply::complete);
         }

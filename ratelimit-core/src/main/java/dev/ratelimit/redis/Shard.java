@@ -18,22 +18,22 @@ final class Shard implements Remote {
 
     private final Link link;
     private final KeyLayout layout;
-    private final long timeoutNanos;
+    private final Duration timeout;
 
     Shard(Link link, KeyLayout layout, Duration timeout) {
         this.link = link;
         this.layout = layout;
-        this.timeoutNanos = timeout.toNanos();
+        this.timeout = timeout;
     }
 
     @Override
     public CompletableFuture<List<Answer>> decide(Ask ask) {
-        long nanosLeft = timeoutNanos - ask.waitedNanos();
+        long nanosLeft = timeout.toNanos() - ask.waitedNanos();
         Batcher batcher = link.batcher();
         if (batcher == null || nanosLeft <= 0) {
             return link.unavailable();
         }
-        Job job = Job.deciding(ask, layout, System.nanoTime() + nanosLeft);
+        Job job = Job.deciding(ask, nanosLeft);
         batcher.submit(job);
         return job;
     }
@@ -42,24 +42,28 @@ final class Shard implements Remote {
     public void adjust(List<Adjustment> adjustments) {
         Batcher batcher = link.batcher();
         if (batcher != null) {
-            long deadline = System.nanoTime() + timeoutNanos;
-            adjustments.forEach(adjustment -> batcher.submit(Job.adjusting(adjustment, layout, deadline)));
+            adjustments.forEach(adjustment -> batcher.submit(Job.adjusting(adjustment, timeout.toNanos())));
         }
     }
 
     @Override
     public CompletableFuture<Void> reset(Claim claim) {
         String hash = claim.callerHash();
-        return delete(Stream.concat(claim.quota().rules().stream().map(Rule::slot), Stream.of(KeyLayout.STANDING_SLOT))
-                .map(slot -> layout.usage(claim.quota().policy(), slot, hash))
-                .toList());
+        List<String> keys = Stream.concat(
+                        claim.quota().rules().stream().map(Rule::slot), Stream.of(KeyLayout.STANDING_SLOT))
+                .map(slot -> layout.usagePrefix(claim.quota().policy(), slot) + hash)
+                .toList();
+        long began = System.nanoTime();
+        return flush().thenCompose(flushed -> delete(keys, timeout.minusNanos(System.nanoTime() - began)));
     }
 
     @Override
     public CompletableFuture<Void> resetAll(Policy policy) {
-        CompletableFuture<Void> done = new CompletableFuture<>();
-        deleteMatching(layout.patternFor(policy), SCAN_START, done);
-        return done;
+        return flush().thenCompose(flushed -> {
+            CompletableFuture<Void> done = new CompletableFuture<>();
+            deleteMatching(layout.patternFor(policy), SCAN_START, done);
+            return done;
+        });
     }
 
     @Override
@@ -72,13 +76,20 @@ final class Shard implements Remote {
         return link.instances();
     }
 
+    /** A reset goes past the queue, so it first waits for that, or a debt still in it would outlive the reset. */
+    private CompletableFuture<?> flush() {
+        Batcher batcher = link.batcher();
+        return batcher == null ? link.unavailable() : batcher.flush(timeout);
+    }
+
     /** Each step starts the next rather than returning it, so that a long scan builds no chain of futures. */
     @SuppressWarnings("FutureReturnValueIgnored") // The last stage passes any failure on.
     private void deleteMatching(String pattern, String cursor, CompletableFuture<Void> done) {
         link.withSession(session -> session.call(
                         Script.SCAN, Script.textArgument(cursor, pattern), layout.probe(), layout.instances()))
                 .thenApply(Script::textReply)
-                .thenCompose(step -> delete(step.subList(1, step.size())).thenApply(deleted -> step.get(0)))
+                .thenCompose(
+                        step -> delete(step.subList(1, step.size()), timeout).thenApply(deleted -> step.get(0)))
                 .whenComplete((next, failure) -> {
                     if (failure != null) {
                         done.completeExceptionally(failure);
@@ -90,12 +101,12 @@ final class Shard implements Remote {
                 });
     }
 
-    private CompletableFuture<Void> delete(List<String> names) {
+    private CompletableFuture<Void> delete(List<String> names, Duration within) {
         if (names.isEmpty()) {
             return CompletableFuture.completedFuture(null);
         }
         byte[][] keys = names.stream().map(KeyLayout::bytes).toArray(byte[][]::new);
-        return link.withSession(session -> session.call(Script.DELETE, new byte[0], keys))
+        return link.withSession(session -> session.call(Script.DELETE, new byte[0], within, keys))
                 .thenAccept(reply -> {});
     }
 }

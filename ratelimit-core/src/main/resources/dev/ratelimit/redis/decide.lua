@@ -1,144 +1,87 @@
--- Runs a batch: reads its keys at once, takes its jobs in order, and writes each changed key once.
--- Batch.java describes the input and the reply. The twin of the deciding is Trial.java.
+-- Runs a batch: reads its keys at once, takes its steps in order, and writes each changed key once.
+-- Batch.java and Steps.java describe the input, and Reply.java the reply. The twin of the deciding is Trial.java.
 
-local PEEK, ADJUST = 1, 2
+local STEP, STEP_BYTES = '<BBHhddd', 30
+local CHARGE, PEEK, FOLLOW, ADJUST, TOTALS = 0, 1, 2, 3, 4
+local ENDS_NOTHING, ENDS_GROUP = 0, 2
+local NO_WAIT_FITS = -math.huge
 
--- By each key's number: its value until it is opened and then its state, the rule that it is open under, and whether
--- it must be saved. MGET gives nothing for a key of another type, and SET replaces it, so one bad key harms nobody.
-local keys = KEYS
-local states = wholeKeys > 0 and call('MGET', unpack(keys, 1, wholeKeys)) or {}
-local rules, changed = { false }, { false }
-
--- The state and number of the key that the input names next, under this rule.
-local function nextState(rule, peek)
-  local number
-  number, at = unpackFrom('<h', input, at)
-  if number < 0 then
-    number = #keys + 1 + number
-  end
-  local state, openUnder = states[number], rules[number]
-  if openUnder ~= rule then
-    local algorithm, limitChanged = algorithms[rule.algorithm], false
-    if not openUnder then
-      state, limitChanged = algorithm.open(state, rule, keys[number])
-    elseif algorithm.reopen then
-      state, limitChanged = algorithm.reopen(state, openUnder, rule)
-    end
-    if not (limitChanged and peek) then
-      states[number], rules[number], changed[number] = state, rule, changed[number] or limitChanged or false
-    end
-  end
-  return state, number
+-- Placeholders spare Lua growing the tables for a lone decision.
+local stepOf, at = { false }, rulesAt
+for rule = 1, ruleCount do
+  local name, tokens, period, capacity, maxWait, maxUsed, calendar
+  name, tokens, period, capacity, maxWait, maxUsed, calendar, at = unpackFrom('<sdddddB', input, at)
+  local edges = calendar == 1 and { unpackFrom('<dddd', input, at) }
+  at = edges and edges[5] or at
+  stepOf[rule] = algorithms[name](tokens, period, capacity, maxWait, maxUsed, edges)
 end
 
+-- By each key's number; only a key that has changed has a life.
+-- MGET gives nothing for a key of another type, and SET replaces it, so one bad key harms nobody.
+local keys = KEYS
+local values, lives = wholeKeys > 0 and call('MGET', unpack(keys, 1, wholeKeys)) or {}, { false }
 local reply, replied = { '' }, 0
 
--- What a decision's first pass found, for its second: five slots for each claim, then three for each of its rules.
-local found = { 0, 0, 0, 0, 0, 0, 0, 0 }
-
-local function decide(claimCount, peek)
-  local admitted, slot = not peek, 0
-  for _ = 1, claimCount do
-    local quotaIndex, cost, patience, attempt
-    quotaIndex, cost, patience, attempt, at = unpackFrom('<HddB', input, at)
-    local quota, claimSlot = quotas[quotaIndex], slot
-    local fits, usedUpFor = true, 0
-    slot = slot + 5
-    for r = 1, #quota do
-      local rule, wait = quota[r], 0
-      local state, number = nextState(rule, peek)
-      if cost > rule.maxCost then
-        fits = false
-      elseif cost > 0 then
-        wait = algorithms[rule.algorithm].wait(state, rule, cost)
-        if wait > rule.maxWait then
-          fits, usedUpFor = false, max(usedUpFor, wait)
-        elseif wait > patience then
-          fits = false
-        end
-      end
-      found[slot + 1], found[slot + 2], found[slot + 3], slot = state, number, wait, slot + 3
-    end
-    if quota.standing then
-      local standing, number = nextState(quota.standing, peek)
-      if quota.ban > 0 then
-        local earnsBan = usedUpFor > 0 and not peek and not quota.shadow
-        if earnsBan and algorithms.standing.ban(standing, quota.ban, usedUpFor) then
-          changed[number] = true
-        end
-        fits = fits and standing.bannedUntil <= now
-      end
-      found[claimSlot + 4], found[claimSlot + 5] = number, attempt
-    end
-    admitted = admitted and (fits or quota.shadow)
-    found[claimSlot + 1], found[claimSlot + 2], found[claimSlot + 3] = quota, cost, fits
-  end
-
-  slot = 0
-  for _ = 1, claimCount do
-    local quota, cost, charged = found[slot + 1], found[slot + 2], admitted and found[slot + 3]
-    local claimSlot = slot
-    slot = slot + 5
-    for r = 1, #quota do
-      local rule, state, mark = quota[r], found[slot + 1], 0
-      local algorithm = algorithms[rule.algorithm]
-      if charged and cost > 0 then
-        mark, changed[found[slot + 2]] = algorithm.charge(state, rule, cost), true
-      end
-      replied = replied + 1
-      reply[replied] = pack('<Bdddd', charged and 1 or 0, found[slot + 3], mark, algorithm.read(state, rule))
-      slot = slot + 3
-    end
-    if quota.standing then
-      local number = found[claimSlot + 4]
-      local standing = states[number]
-      replied = replied + 1
-      reply[replied] = pack('<dd', quota.ban > 0 and max(0, standing.bannedUntil - now) or 0, standing.attempts)
-      if charged and found[claimSlot + 5] == 1 then
-        algorithms.standing.startAttempt(standing)
-        changed[number] = true
-      end
-    end
-  end
-end
-
-local function adjust()
-  local quotaIndex, tokens, endsAttempt, mark
-  quotaIndex, tokens, endsAttempt, at = unpackFrom('<HdB', input, at)
-  local quota = quotas[quotaIndex]
-  for r = 1, tokens ~= 0 and #quota or 0 do
-    local rule = quota[r]
-    local state, number = nextState(rule)
-    mark, at = unpackFrom('<d', input, at)
-    if tokens > 0 then
-      algorithms[rule.algorithm].charge(state, rule, tokens)
-    else
-      algorithms[rule.algorithm].refund(state, rule, -tokens, mark)
-    end
-    changed[number] = true
-  end
-  if endsAttempt == 1 then
-    local standing, number = nextState(quota.standing)
-    algorithms.standing.endAttempt(standing)
-    changed[number] = true
-  end
-end
-
+-- Most groups are admitted, so each is charged as it is read. If a step does not fit, the earlier ones are undone and
+-- the group starts again as refused, which reads every step and keeps only bans and changes of limit.
+local groupAt, repliedBefore, undo, undoable = at, 0, {}, 0
+local refused, lastRefused, usedUpFor = false, false, 0
 local inputBytes = #input
 while at <= inputBytes do
-  local kind, claimCount
-  kind, claimCount, at = unpackFrom('<BB', input, at)
-  if kind == ADJUST then
-    adjust()
+  local kind, ends, rule, key, cost, patience, extra = unpackFrom(STEP, input, at)
+  refused = refused or kind == PEEK or (lastRefused and kind == FOLLOW)
+  local wait, mark, remaining, reset, value, life =
+    stepOf[rule](values[key], key, cost, refused and NO_WAIT_FITS or patience, refused and usedUpFor or extra)
+
+  if wait > patience and not refused then
+    for i = 1, undoable, 3 do
+      values[undo[i]], lives[undo[i]] = undo[i + 1], undo[i + 2]
+    end
+    if kind == TOTALS then
+      groupAt = at + extra * STEP_BYTES
+    end
+    at, replied, undoable, refused = groupAt, repliedBefore, 0, kind ~= TOTALS
   else
-    decide(claimCount, kind == PEEK)
+    if value and kind ~= PEEK then
+      if ends ~= ENDS_GROUP then
+        undo[undoable + 1], undo[undoable + 2], undo[undoable + 3] = key, values[key], lives[key]
+        undoable = undoable + 3
+      end
+      values[key], lives[key] = value, life
+    end
+    if refused then
+      usedUpFor = ends == ENDS_NOTHING and max(usedUpFor, wait > extra and wait or 0) or 0
+    end
+    if kind ~= ADJUST then
+      replied = replied + 1
+      reply[replied] = pack('<Bdddd', refused and 0 or 1, wait, mark, remaining, reset)
+    end
+    at = at + STEP_BYTES
+    if ends == ENDS_GROUP then
+      if kind == CHARGE then
+        lastRefused = refused
+      elseif kind == TOTALS then
+        break
+      end
+      groupAt, repliedBefore, undoable, refused = at, replied, 0, false
+    end
   end
 end
 
-for number = 1, #keys do
-  if changed[number] then
-    local rule = rules[number]
-    algorithms[rule.algorithm].save(states[number], rule, keys[number])
+local lastLife, lifeMillis
+for key = wholeKeys - #keys, wholeKeys do
+  local life = lives[key]
+  if life then
+    if life ~= lastLife then
+      -- Formatted here because some Redis versions pass a round number to a command in exponent form. Redis counts
+      -- the expiry from a clock that it cut to milliseconds before TIME was read, hence the extra two.
+      lastLife, lifeMillis = life, format('%d', (life > 0 and life or 0) / 1000 + 2 + graceMillis)
+    end
+    if key > 0 then
+      call('SET', keys[key], values[key], 'PX', lifeMillis)
+    else
+      paged[key]:save(values[key], lifeMillis)
+    end
   end
 end
-return table.concat(reply)
+return table.concat(reply, '', 1, replied)

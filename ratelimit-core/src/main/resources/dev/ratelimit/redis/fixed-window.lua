@@ -1,42 +1,26 @@
 -- The twin of FixedWindow.java.
-if algorithms['fixed-window'] then
-  local STORED, BYTES = '<I7I7', 14 -- ends, count
-  local fixed = {}
-
-  function fixed.open(value, rule)
-    local ends, count, _ = 0, 0
+algorithms['fixed-window'] = function(tokens, period, _, _, maxUsed, edges)
+  return function(value, _, cost, patience, chargedMark)
+    local STORED, BYTES = '<I7I7', 14
+    local ends, count = 0, 0
     if value and #value == BYTES then
       ends, count = unpackFrom(STORED, value)
     end
     if ends <= now or ends > horizon then
-      count, _, ends = 0, window(rule, now)
+      count, _, ends = 0, window(period, edges, now)
     end
-    return { ends = ends, count = count }
-  end
 
-  function fixed.wait(state, rule, cost)
-    return state.count + cost <= rule.tokens and 0 or state.ends - now
-  end
-
-  function fixed.charge(state, rule, tokens)
-    state.count = min(state.count + tokens, rule.maxUsed)
-    return state.ends
-  end
-
-  function fixed.refund(state, _, tokens, mark)
-    if mark == state.ends then
-      state.count = max(0, state.count - tokens)
+    local wait, mark = 0, 0
+    if cost > 0 then
+      wait = count + cost <= tokens and 0 or ends - now
+      if wait <= patience then
+        count, mark = min(count + cost, maxUsed), ends
+      end
+    elseif cost < 0 and chargedMark == ends then
+      count = max(0, count + cost)
     end
-  end
 
-  function fixed.read(state, rule)
-    return max(0, rule.tokens - state.count), state.count == 0 and 0 or state.ends - now
+    local reset = count == 0 and 0 or ends - now
+    return wait, mark, max(0, tokens - count), reset, (cost < 0 or mark > 0) and pack(STORED, ends, count), reset
   end
-
-  function fixed.save(state, rule, key)
-    local _, life = fixed.read(state, rule)
-    call('SET', key, pack(STORED, state.ends, state.count), 'PX', lifetime(life))
-  end
-
-  algorithms['fixed-window'] = fixed
 end

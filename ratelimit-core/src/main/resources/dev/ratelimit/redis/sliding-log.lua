@@ -1,44 +1,39 @@
 -- The twin of SlidingLog.java. The log is one string of 16-byte slots: a header, then entries 1, 2, 3 and so on.
 -- It is read a page at a time and appended to in place, so a long log costs little more than a short one.
-if algorithms['sliding-log'] then
+-- A step's value is the running total. A charge that has raised it enters the log only when the value comes back.
+algorithms['sliding-log'] = function(tokens, period, _, _, maxUsed)
   local HEADER, ENTRY = '<I4I4d', '<dd' -- first, last, base; time, total
   local SLOT_BYTES, PAGE_SLOTS = 16, 64
-  local log = {}
 
   local function slots(from, to)
     return format('%d', from * SLOT_BYTES), format('%d', (to + 1) * SLOT_BYTES - 1)
   end
 
-  local function pageOf(state, index)
+  local function pageOf(log, index)
     local start = index - index % PAGE_SLOTS
-    local page = state.pages[start]
+    local page = log.pages[start]
     if not page then
-      page = redis.pcall('GETRANGE', state.key, slots(start, start + PAGE_SLOTS - 1))
+      page = redis.pcall('GETRANGE', log.key, slots(start, start + PAGE_SLOTS - 1))
       -- A key of another type gives an error table, whose length is 0 like a missing key's.
-      state.pages[start] = page
+      log.pages[start] = page
     end
     return page, (index - start) * SLOT_BYTES + 1
   end
 
-  -- Entries up to state.kept are as Redis has them, and later ones are in state.rewritten.
-  local function entry(state, index)
-    if index > state.kept then
-      return unpackFrom(ENTRY, state.rewritten[index])
+  -- Entries up to log.kept are as Redis has them, and later ones are in log.rewritten.
+  local function entry(log, index)
+    if index > log.kept then
+      return unpackFrom(ENTRY, log.rewritten[index])
     end
-    return unpackFrom(ENTRY, pageOf(state, index))
-  end
-
-  local function rewrite(state, index, time, total)
-    state.rewritten[index] = pack(ENTRY, time, total)
-    state.kept = min(state.kept, index - 1)
+    return unpackFrom(ENTRY, pageOf(log, index))
   end
 
   -- The first entry whose time and total both reach these. Steps double from the front, where it usually is.
-  local function firstReaching(state, time, total)
-    local low, high, step = state.first, state.last + 1, 1
+  local function firstReaching(log, time, total)
+    local low, high, step = log.first, log.last + 1, 1
     while low < high do
       local probe = min(low + step - 1, floor((low + high) / 2))
-      local itsTime, itsTotal = entry(state, probe)
+      local itsTime, itsTotal = entry(log, probe)
       if itsTime >= time and itsTotal >= total then
         high = probe
       else
@@ -48,91 +43,104 @@ if algorithms['sliding-log'] then
     return low
   end
 
-  function log.open(_, rule, key)
-    local state = {
-      key = key, pages = {}, rewritten = {},
-      first = 1, last = 0, kept = 0, base = 0, time = 0, total = 0, -- time and total are the last entry's
-    }
-    local head = pageOf(state, 0)
-    if #head < SLOT_BYTES then
-      return state
-    end
-    local first, last, base = unpackFrom(HEADER, head)
-    local tail, offset = pageOf(state, last)
-    if first < 1 or first > last or #tail < offset + SLOT_BYTES - 1 then
-      return state
-    end
-    local time, total = unpackFrom(ENTRY, tail, offset)
-    if time > now - rule.period and time <= horizon then
-      state.first, state.last, state.kept, state.base, state.time, state.total = first, last, last, base, time, total
-      state.first = firstReaching(state, now - rule.period + 1, 0)
-      if state.first > first then
-        _, state.base = entry(state, state.first - 1)
+  local function enter(log, total)
+    if total and total > log.total then
+      if log.first > log.last or log.time < now then
+        log.last, log.time = log.last + 1, now
       end
+      log.total, log.kept = total, min(log.kept, log.last - 1)
+      log.rewritten[log.last] = pack(ENTRY, log.time, total)
     end
-    return state
-  end
-
-  function log.wait(state, rule, cost)
-    local mustLapse = state.total + cost - rule.tokens
-    return mustLapse <= state.base and 0 or entry(state, firstReaching(state, 0, mustLapse)) + rule.period - now
-  end
-
-  function log.charge(state, rule, tokens)
-    local total = min(state.total + tokens, state.base + rule.maxUsed)
-    if state.first > state.last or (state.time < now and total > state.total) then
-      state.last, state.time = state.last + 1, now
-    end
-    state.total = total
-    rewrite(state, state.last, state.time, total)
-    return state.time
   end
 
   -- The work is the entries made since the charge, whose running totals all drop.
-  function log.refund(state, _, tokens, mark)
-    local index = firstReaching(state, mark, 0)
-    if index > state.last or entry(state, index) ~= mark then
+  local function refund(log, most, mark)
+    local index = firstReaching(log, mark, 0)
+    if index > log.last or entry(log, index) ~= mark then
       return
     end
-    local before, _, after = state.base, entry(state, index)
-    if index > state.first then
-      _, before = entry(state, index - 1)
+    local before, _, after = log.base, entry(log, index)
+    if index > log.first then
+      _, before = entry(log, index - 1)
     end
-    local refunded = min(tokens, after - before)
+    local refunded = min(most, after - before)
     local removed = refunded == after - before and 1 or 0
-    state.last = state.last - removed
-    for i = index, state.last do
-      local time, total = entry(state, i + removed)
-      state.rewritten[i] = pack(ENTRY, time, total - refunded)
+    log.last = log.last - removed
+    for i = index, log.last do
+      local time, total = entry(log, i + removed)
+      log.rewritten[i] = pack(ENTRY, time, total - refunded)
     end
-    state.kept = min(state.kept, index - 1)
-    state.total = state.total - refunded
-    state.time = state.first <= state.last and entry(state, state.last) or 0
+    log.kept = min(log.kept, index - 1)
+    log.total = log.total - refunded
+    log.time = log.first <= log.last and entry(log, log.last) or 0
   end
 
-  function log.read(state, rule)
-    local reset = state.first > state.last and 0 or state.time + rule.period - now
-    return max(0, rule.tokens - (state.total - state.base)), reset
-  end
-
-  function log.save(state, rule, key)
-    local first, last, kept = state.first, state.last, state.kept
-    local _, life = log.read(state, rule)
-    local tail = table.concat(state.rewritten, '', kept + 1, last)
+  local function save(log, total, lifeMillis)
+    enter(log, total)
+    local key, first, last, kept = log.key, log.first, log.last, log.kept
+    local tail = table.concat(log.rewritten, '', kept + 1, last)
     if kept >= PAGE_SLOTS and first <= last / 2 then
       call('SETRANGE', key, format('%d', (kept + 1) * SLOT_BYTES), tail)
-      call('SETRANGE', key, '0', pack(HEADER, first, last, state.base))
-      call('PEXPIRE', key, lifetime(life))
+      call('SETRANGE', key, '0', pack(HEADER, first, last, log.base))
+      call('PEXPIRE', key, lifeMillis)
       return
     end
     -- A short log, or one that has half lapsed, is written afresh without its lapsed entries.
     local body = ''
     if first <= kept then
-      body = kept < PAGE_SLOTS and state.pages[0]:sub(first * SLOT_BYTES + 1, (kept + 1) * SLOT_BYTES)
+      body = kept < PAGE_SLOTS and log.pages[0]:sub(first * SLOT_BYTES + 1, (kept + 1) * SLOT_BYTES)
         or call('GETRANGE', key, slots(first, kept))
     end
-    call('SET', key, pack(HEADER, 1, last - first + 1, state.base) .. body .. tail, 'PX', lifetime(life))
+    call('SET', key, pack(HEADER, 1, last - first + 1, log.base) .. body .. tail, 'PX', lifeMillis)
   end
 
-  algorithms['sliding-log'] = log
+  local function open(key)
+    local log = {
+      key = key, save = save, pages = {}, rewritten = {},
+      first = 1, last = 0, kept = 0, base = 0, time = 0, total = 0, -- time and total are the last entry's
+    }
+    local head = pageOf(log, 0)
+    if #head < SLOT_BYTES then
+      return log
+    end
+    local first, last, base = unpackFrom(HEADER, head)
+    local tail, offset = pageOf(log, last)
+    if first < 1 or first > last or #tail < offset + SLOT_BYTES - 1 then
+      return log
+    end
+    local time, total = unpackFrom(ENTRY, tail, offset)
+    if time > now - period and time <= horizon then
+      log.first, log.last, log.kept, log.base, log.time, log.total = first, last, last, base, time, total
+      log.first = firstReaching(log, now - period + 1, 0)
+      if log.first > first then
+        _, log.base = entry(log, log.first - 1)
+      end
+    end
+    return log
+  end
+
+  return function(value, key, cost, patience, chargedMark)
+    local log = paged[key] or open(KEYS[#KEYS + 1 + key])
+    paged[key] = log
+    enter(log, value)
+    if cost < 0 then
+      refund(log, -cost, chargedMark)
+    end
+
+    local wait, mark, total, time = 0, 0, log.total, log.first <= log.last and log.time
+    if cost > 0 then
+      local mustLapse = total + cost - tokens
+      -- A debt may be more than the limit, and so has no wait.
+      if mustLapse > log.base and cost <= tokens then
+        wait = entry(log, firstReaching(log, 0, mustLapse)) + period - now
+      end
+      if wait <= patience then
+        total = min(total + cost, log.base + maxUsed)
+        time = total > log.total and max(time or now, now) or time
+        mark = time
+      end
+    end
+    local reset = time and time + period - now or 0
+    return wait, mark, max(0, tokens - (total - log.base)), reset, (cost < 0 or mark > 0) and total, reset
+  end
 end

@@ -1,13 +1,7 @@
 -- The twin of SlidingWindow.java.
-if algorithms['sliding-window'] then
-  local STORED, BYTES = '<I7I7I7I7', 28 -- starts, ends, current, previous
-  local sliding = {}
-
-  local function resetMicros(state)
-    return state.current > 0 and state.nextEnds - now or state.previous > 0 and state.ends - now or 0
-  end
-
-  function sliding.open(value, rule)
+algorithms['sliding-window'] = function(tokens, period, _, _, maxUsed, edges)
+  return function(value, _, cost, patience, chargedMark)
+    local STORED, BYTES = '<I7I7I7I7', 28
     local starts, ends, current, previous = 0, 0, 0, 0
     if value and #value == BYTES then
       starts, ends, current, previous = unpackFrom(STORED, value)
@@ -17,49 +11,34 @@ if algorithms['sliding-window'] then
     end
     if ends <= now then
       local ended = ends
-      starts, ends = window(rule, now)
+      starts, ends = window(period, edges, now)
       previous, current = starts <= ended and current or 0, 0
     end
-    local _, nextEnds = window(rule, ends)
-    return {
-      starts = starts, ends = ends, nextEnds = nextEnds, current = current, previous = previous,
-    }
-  end
+    local _, nextEnds = window(period, edges, ends)
+    local length = ends - starts
 
-  function sliding.wait(state, rule, cost)
-    local current, previous = min(state.current, rule.tokens), min(state.previous, rule.tokens)
-    local room = rule.tokens - current - cost
-    if room >= previous then
-      return 0
-    elseif room >= 0 then
-      return max(0, state.ends - divide(room, state.ends - state.starts, 0, previous) - now)
+    local wait, mark = 0, 0
+    if cost > 0 then
+      local counted, weighing = min(current, tokens), min(previous, tokens)
+      local room = tokens - counted - cost
+      -- A debt may be more than the limit, and so has no wait.
+      if room < 0 and cost <= tokens then
+        wait = nextEnds - divide(tokens - cost, nextEnds - ends, 0, counted) - now
+      elseif room >= 0 and room < weighing then
+        wait = max(0, ends - divide(room, length, 0, weighing) - now)
+      end
+      if wait <= patience then
+        current, mark = min(current + cost, maxUsed), ends
+      end
+    elseif cost < 0 and chargedMark == ends then
+      current = max(0, current + cost)
+    elseif cost < 0 and chargedMark == starts then
+      previous = max(0, previous + cost)
     end
-    return state.nextEnds - divide(rule.tokens - cost, state.nextEnds - state.ends, 0, current) - now
-  end
 
-  function sliding.charge(state, rule, tokens)
-    state.current = min(state.current + tokens, rule.maxUsed)
-    return state.ends
+    local weighted = previous > 0 and divide(min(previous, tokens), min(ends - now, length), length - 1, length) or 0
+    local reset = current > 0 and nextEnds - now or previous > 0 and ends - now or 0
+    value = (cost < 0 or mark > 0) and pack(STORED, starts, ends, current, previous)
+    return wait, mark, max(0, tokens - current - weighted), reset, value, reset
   end
-
-  function sliding.refund(state, _, tokens, mark)
-    if mark == state.ends then
-      state.current = max(0, state.current - tokens)
-    elseif mark == state.starts then
-      state.previous = max(0, state.previous - tokens)
-    end
-  end
-
-  function sliding.read(state, rule)
-    local length = state.ends - state.starts
-    local weighted = divide(min(state.previous, rule.tokens), min(state.ends - now, length), length - 1, length)
-    return max(0, rule.tokens - state.current - weighted), resetMicros(state)
-  end
-
-  function sliding.save(state, _, key)
-    local value = pack(STORED, state.starts, state.ends, state.current, state.previous)
-    call('SET', key, value, 'PX', lifetime(resetMicros(state)))
-  end
-
-  algorithms['sliding-window'] = sliding
 end

@@ -1,41 +1,30 @@
--- The twin of Standing.java: a caller's ban and attempts in flight on one policy.
-if algorithms['standing'] then
-  local STORED, BYTES = '<I7I7I7I7', 28 -- bannedUntil, sparedUntil, attempts, attemptsUntil
-  local ATTEMPT_MICROS = 60e6
-  local standing = {}
-
-  function standing.open(value)
-    local state = { bannedUntil = 0, sparedUntil = 0, attempts = 0, attemptsUntil = 0 }
+-- The twin of Standing.java: a caller's ban and attempts in flight on one policy. Its rule's period is the ban.
+-- Its step waits out the ban, starts an attempt for a cost of 1, ends one for -1, and reads the attempts before that.
+algorithms['standing'] = function(_, ban)
+  return function(value, _, cost, patience, usedUpFor)
+    local STORED, BYTES, ATTEMPT_MICROS = '<I7I7I7I7', 28, 60e6
+    local bannedUntil, sparedUntil, attempts, attemptsUntil = 0, 0, 0, 0
     if value and #value == BYTES then
-      local bannedUntil, sparedUntil, attempts, attemptsUntil = unpackFrom(STORED, value)
-      if max(bannedUntil, sparedUntil, attemptsUntil) <= horizon then
-        state.bannedUntil, state.sparedUntil, state.attemptsUntil = bannedUntil, sparedUntil, attemptsUntil
-        state.attempts = now < attemptsUntil and attempts or 0
-      end
+      bannedUntil, sparedUntil, attempts, attemptsUntil = unpackFrom(STORED, value)
     end
-    return state
-  end
-
-  function standing.ban(state, banMicros, waitMicros)
-    if now >= state.sparedUntil and state.attempts == 0 then
-      state.bannedUntil, state.sparedUntil = now + banMicros, now + max(banMicros, waitMicros)
-      return true
+    if max(bannedUntil, sparedUntil, attemptsUntil) > horizon then
+      bannedUntil, sparedUntil, attemptsUntil = 0, 0, 0
     end
-  end
+    local inFlight = now < attemptsUntil and attempts or 0
 
-  function standing.startAttempt(state)
-    state.attempts, state.attemptsUntil = state.attempts + 1, now + ATTEMPT_MICROS
+    local banning = usedUpFor > 0 and now >= sparedUntil and inFlight == 0
+    if banning then
+      bannedUntil, sparedUntil = now + ban, now + max(ban, usedUpFor)
+    end
+    local wait = ban > 0 and max(0, bannedUntil - now) or 0
+    if cost > 0 and wait <= patience then
+      attempts, attemptsUntil = inFlight + 1, now + ATTEMPT_MICROS
+    elseif cost < 0 or banning then
+      attempts = max(0, inFlight - 1)
+    else
+      return wait, 0, inFlight, 0
+    end
+    local life = max(sparedUntil, attempts > 0 and attemptsUntil or 0) - now
+    return wait, 0, inFlight, 0, pack(STORED, bannedUntil, sparedUntil, attempts, attemptsUntil), life
   end
-
-  function standing.endAttempt(state)
-    state.attempts = max(0, state.attempts - 1)
-  end
-
-  function standing.save(state, _, key)
-    local expiry = max(state.sparedUntil, state.attempts > 0 and state.attemptsUntil or 0)
-    local value = pack(STORED, state.bannedUntil, state.sparedUntil, state.attempts, state.attemptsUntil)
-    call('SET', key, value, 'PX', lifetime(expiry - now))
-  end
-
-  algorithms['standing'] = standing
 end

@@ -102,6 +102,11 @@ final class History {
         }
     }
 
+    /** A request that will not wait, with nothing else beside it. */
+    void ask(long cost) {
+        decide(new Request(policies, Caller.of(dice.oneIn(4) ? "bob" : "alice"), cost, 0), false);
+    }
+
     /** Moves on by up to so many of the first limit's periods, or a little back. */
     void tick(double periods) {
         long period = micros(policies.get(0).limits().get(0).period());

@@ -63,8 +63,27 @@ class RedisModelContractTest {
                 history.tick(2.5);
             });
         }
-        // How large the calls grow depends on how near Redis has seemed.
-        assertThat(Collections.max(rig.calls())).isGreaterThan(1);
+        assertThat(Collections.max(rig.calls())).isGreaterThan(20);
+    }
+
+    @ParameterizedTest
+    @EnumSource(Algorithm.class)
+    void aBatchThatIsChargedByItsTotalsIsDecidedAlike(Algorithm algorithm) {
+        for (int seed = 0; seed < HISTORIES / 3; seed++) {
+            Dice dice = new Dice(seed * 7L + algorithm.name().hashCode());
+            Policy first = Policy.named("first" + seed)
+                    .algorithm(algorithm)
+                    .limit(dice.evenly(100, 400) + "/7s", dice.evenly(500, 900) + "/min")
+                    .build();
+            Policy second = Policy.of("second" + seed, dice.evenly(100, 400) + "/11s");
+            new History(dice, clock, redis, List.of(first, second), seen).play(12, history -> {
+                rig.holdReplies();
+                IntStream.range(0, 25).forEach(i -> history.ask(dice.evenly(1, 5)));
+                rig.releaseReplies();
+                history.tick(0.2);
+            });
+        }
+        assertThat(seen).containsKeys("ALLOWED", "RATE_LIMITED");
     }
 
     @Test

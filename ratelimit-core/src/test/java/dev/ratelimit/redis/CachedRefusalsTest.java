@@ -15,6 +15,7 @@ import dev.ratelimit.testing.TestClock;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
@@ -111,9 +112,12 @@ class CachedRefusalsTest {
         CompletableFuture<Decision> onItsWay = limiter.tryAcquireAsync("api", "alice");
         rig.passLaterReplies();
 
-        relief.give(limiter, earlier);
+        CompletableFuture<Void> given = CompletableFuture.runAsync(() -> relief.give(limiter, earlier));
+        // A reset is not done until the calls before it are.
+        given.copy().completeOnTimeout(null, 200, TimeUnit.MILLISECONDS).join();
         assertThat(onItsWay).isNotDone();
         rig.releaseReplies();
+        given.join();
 
         assertThat(onItsWay.join().allowed()).isFalse();
         assertThat(limiter.tryAcquire("api", "alice").allowed()).isTrue();

@@ -70,19 +70,16 @@ class RedisWorkContractTest {
 
         Map<String, Long> commands = commandsOf(() -> whileRedisIsBusy(limiter, 100));
 
-        List<Integer> calls = rig.calls();
-        // Two if Redis has seemed near, and 41 if it has seemed as far as can be.
-        assertThat(calls).hasSizeBetween(2, 41);
-        assertThat(calls.stream().mapToInt(size -> size).sum()).isEqualTo(100);
-        assertThat(commands).isEqualTo(Map.of("mget", (long) calls.size(), "set", (long) calls.size()));
+        assertThat(rig.calls()).containsExactly(1, 99);
+        assertThat(commands).isEqualTo(Map.of("mget", 2L, "set", 2L));
     }
 
     @Test
-    void farFromRedisTheFirstSixteenDecisionsWaitForNoOtherCall() throws InterruptedException {
+    void farFromRedisTheFirstSixteenDecisionsWaitForNoOtherCall() {
         RateLimiter limiter = limiter(Policy.named("api").limit("1000/min"));
         rig.holdReplies();
         CompletableFuture<Decision> slow = limiter.tryAcquireAsync("api", "alice");
-        Thread.sleep(5);
+        clock.advance(Duration.ofMillis(5));
         rig.releaseReplies();
         slow.join();
 
@@ -92,10 +89,28 @@ class RedisWorkContractTest {
     }
 
     @Test
+    void aResetWaitsForADebtThatIsStillQueued() {
+        RateLimiter limiter = limiter(Policy.named("api").limit("10/h"));
+        Decision charged = limiter.tryAcquire("api", "alice");
+        rig.holdReplies();
+        CompletableFuture<Decision> inFlight = limiter.tryAcquireAsync("api", "bob");
+        rig.passLaterReplies();
+        limiter.settle(charged, 10);
+
+        CompletableFuture<Boolean> reset = CompletableFuture.supplyAsync(() -> limiter.reset("api", "alice"));
+        assertThat(reset.copy()).failsWithin(Duration.ofMillis(200));
+        rig.releaseReplies();
+
+        assertThat(inFlight.join().allowed()).isTrue();
+        assertThat(reset.join()).isTrue();
+        assertThat(limiter.peek("api", "alice").remaining()).isEqualTo(10);
+    }
+
+    @Test
     void aBacklogLeavesInCallsOfBoundedSize() {
         whileRedisIsBusy(limiter(Policy.named("api").limit("9000/min")), 5000);
 
-        assertThat(Collections.max(rig.calls())).isBetween(50, 500);
+        assertThat(Collections.max(rig.calls())).isEqualTo(200);
     }
 
     @Test

@@ -71,7 +71,7 @@ class SessionTest {
     }
 
     private static Pending<?> owe(Session session, Duration within) {
-        Pending<?> result = new Pending<>(System.nanoTime() + within.toNanos());
+        Pending<?> result = new Pending<>(within.toNanos());
         session.expect(result);
         return result;
     }

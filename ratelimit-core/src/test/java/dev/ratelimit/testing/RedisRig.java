@@ -11,9 +11,11 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.UnaryOperator;
 
 /** One test's stores on the shared Redis, in a namespace of their own. It counts their calls and can hold replies. */
@@ -27,6 +29,7 @@ public final class RedisRig implements AutoCloseable {
     private final String namespace = UUID.randomUUID().toString();
     private final List<RedisStore> stores = new ArrayList<>();
     private final List<Integer> calls = Collections.synchronizedList(new ArrayList<>());
+    private final Map<String, Integer> lastReplyBytes = new ConcurrentHashMap<>();
     private volatile CompletableFuture<Void> gate = OPEN;
     private CompletableFuture<Void> released = OPEN;
 
@@ -57,6 +60,10 @@ public final class RedisRig implements AutoCloseable {
     /** How many decisions and corrections each answered script call has carried. */
     public List<Integer> calls() {
         return List.copyOf(calls);
+    }
+
+    public int lastReplyBytes(String scriptSha1) {
+        return lastReplyBytes.get(scriptSha1);
     }
 
     /** Redis goes on working, but no store hears of it until {@link #releaseReplies}. */
@@ -100,7 +107,10 @@ public final class RedisRig implements AutoCloseable {
 
         @Override
         public CompletionStage<byte[]> evalSha(String sha1, byte[][] keys, byte[] argument) {
-            return real.evalSha(sha1, keys, argument).thenCombine(gate, (reply, open) -> reply);
+            return real.evalSha(sha1, keys, argument).thenCombine(gate, (reply, open) -> {
+                lastReplyBytes.put(sha1, reply.length);
+                return reply;
+            });
         }
 
         @Override

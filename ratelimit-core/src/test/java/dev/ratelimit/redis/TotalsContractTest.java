@@ -1,0 +1,120 @@
+package dev.ratelimit.redis;
+
+import static dev.ratelimit.Algorithm.LEAKY_BUCKET;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.ratelimit.Algorithm;
+import dev.ratelimit.Charge;
+import dev.ratelimit.Decision;
+import dev.ratelimit.Policy;
+import dev.ratelimit.RateLimiter;
+import dev.ratelimit.testing.RedisRig;
+import dev.ratelimit.testing.TestClock;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.IntFunction;
+import java.util.stream.IntStream;
+import java.util.stream.LongStream;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+/** Batches whose requests share a key. The script replies once for each step that it took, so those can be counted. */
+class TotalsContractTest {
+    @AutoClose
+    private final RedisRig rig = new RedisRig();
+
+    private final RateLimiter limiter = RateLimiter.builder(rig.store(new TestClock()))
+            .policy(Policy.of("other", "1/h"))
+            .build();
+
+    @ParameterizedTest
+    @EnumSource(mode = EnumSource.Mode.EXCLUDE, names = "LEAKY_BUCKET")
+    void aHotKeyTakesOneStepAndEachRequestSeesItsOwnRemaining(Algorithm algorithm) {
+        limiter.addPolicy(
+                Policy.named("api").algorithm(algorithm).limit("100/h").build());
+
+        List<Decision> decisions = inOneCall(50, i -> List.of(Charge.of("api", "alice", 2)));
+
+        assertThat(stepsOfTheCall()).isEqualTo(1);
+        assertThat(decisions).allMatch(Decision::allowed);
+        assertThat(decisions.stream().map(Decision::remaining))
+                .isEqualTo(LongStream.iterate(98, left -> left - 2)
+                        .limit(50)
+                        .boxed()
+                        .toList());
+        limiter.refund(decisions.get(7));
+        assertThat(limiter.peek("api", "alice").remaining()).isEqualTo(2);
+    }
+
+    @Test
+    void eachRequestSeesItsOwnReset() {
+        limiter.addPolicy(Policy.of("api", "60/min"));
+
+        assertThat(inOneCall(3, i -> List.of(Charge.of("api", "alice", i + 1))))
+                .map(Decision::resetAfter)
+                .containsExactly(Duration.ofSeconds(1), Duration.ofSeconds(3), Duration.ofSeconds(6));
+        assertThat(stepsOfTheCall()).isEqualTo(1);
+    }
+
+    @Test
+    void aGlobalBudgetTakesOneStepBesideItsCallers() {
+        limiter.addPolicy(Policy.of("api", "5/h"));
+        limiter.addPolicy(Policy.named("all").limit("100/h").global().build());
+
+        assertThat(inOneCall(50, this::ownAndGlobal)).allMatch(Decision::allowed);
+
+        assertThat(stepsOfTheCall()).isEqualTo(51);
+        assertThat(limiter.peek("all", "").remaining()).isEqualTo(50);
+    }
+
+    @ParameterizedTest
+    @EnumSource(mode = EnumSource.Mode.EXCLUDE, names = "LEAKY_BUCKET")
+    void totalsThatDoNotFitLeaveNoTraceAndTheFirstComeAreServed(Algorithm algorithm) {
+        limiter.addPolicy(Policy.named("api").algorithm(algorithm).limit("5/h").build());
+        limiter.addPolicy(
+                Policy.named("all").algorithm(algorithm).limit("100/h").global().build());
+        limiter.tryAcquire("all", "", 80).orThrow();
+
+        List<Decision> decisions = inOneCall(30, this::ownAndGlobal);
+
+        assertThat(stepsOfTheCall()).isEqualTo(60);
+        for (int i = 0; i < 30; i++) {
+            assertThat(decisions.get(i).allowed()).isEqualTo(i < 20);
+            assertThat(limiter.peek("api", "caller" + i).remaining()).isEqualTo(i < 20 ? 4 : 5);
+        }
+    }
+
+    @Test
+    void aLeakyBucketStillGivesOneTurnToOneRequest() {
+        limiter.addPolicy(
+                Policy.named("api").algorithm(LEAKY_BUCKET).limit("100/h").build());
+
+        assertThat(inOneCall(10, i -> List.of(Charge.of("api", "alice", 1))))
+                .filteredOn(Decision::allowed)
+                .hasSize(1);
+    }
+
+    private List<Charge> ownAndGlobal(int caller) {
+        return List.of(Charge.of("api", "caller" + caller, 1), Charge.of("all", "", 1));
+    }
+
+    private List<Decision> inOneCall(int requests, IntFunction<List<Charge>> charges) {
+        rig.holdReplies();
+        CompletableFuture<Decision> inFlight = limiter.tryAcquireAsync("other", "first");
+        List<CompletableFuture<Decision>> asked = IntStream.range(0, requests)
+                .mapToObj(i -> limiter.tryAcquireAsync(charges.apply(i)))
+                .toList();
+        rig.releaseReplies();
+        inFlight.join().orThrow();
+        List<Decision> decisions = asked.stream().map(CompletableFuture::join).toList();
+        assertThat(rig.calls()).contains(requests);
+        return decisions;
+    }
+
+    private int stepsOfTheCall() {
+        return rig.lastReplyBytes(Script.DECIDE.sha1()) / Reply.STEP_BYTES;
+    }
+}
