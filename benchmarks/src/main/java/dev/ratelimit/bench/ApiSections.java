@@ -11,7 +11,6 @@ import java.util.stream.IntStream;
 final class ApiSections {
     static final int THREADS = 64;
 
-    private static final Duration WARM_UP = Duration.ofSeconds(3);
     private static final Duration ROUND = Duration.ofMillis(1500);
 
     private final BenchRedis redis;
@@ -25,7 +24,7 @@ final class ApiSections {
         for (Scenario scenario : Scenario.values()) {
             try (Race race = redis.race()) {
                 enterAll(race, scenario, THREADS);
-                comparison.add(scenario, race.run(WARM_UP, ROUND));
+                comparison.add(scenario, race.run(ROUND));
             }
         }
         return comparison.publish("performance-api.svg");
@@ -35,7 +34,7 @@ final class ApiSections {
         try (Race race = redis.race()) {
             race.enter("PING", new Traffic(Scenario.SPREAD.tiers).blocking(request -> redis.ping(), 1));
             enterAll(race, Scenario.SPREAD, 1);
-            List<Result> results = race.run(WARM_UP, Duration.ofSeconds(1));
+            List<Result> results = race.run(Duration.ofSeconds(1));
             Table table = new Table("One thread", Result.COLUMNS, "p50 to PING's");
             double ping = results.get(0).p50Micros();
             results.forEach(result -> table.row(result.name(), result.cells(), Table.ratio(result.p50Micros(), ping)));
@@ -59,21 +58,19 @@ final class ApiSections {
                         .filter(i ->
                                 !contender.decide(new String[] {tier.caller(i)}).allowed())
                         .count();
-                new Verdicts(false).check(tier.callerCount(), refused);
+                Verdicts.ALL_ADMITTED.check(tier.callerCount(), refused);
             }
             table.row(name, (redis.dataBytes() - before) / tier.callerCount());
         });
         return table.toString();
     }
 
-    /** The compiler gets little of two cores while 64 threads run, so each contender first runs on two. */
     private void enterAll(Race race, Scenario scenario, int threads) throws Exception {
         Traffic traffic = new Traffic(scenario.tiers);
-        boolean flood = scenario == Scenario.FLOOD;
         for (Map.Entry<String, Supplier<Contender>> entry :
                 contenders(scenario.tiers).entrySet()) {
             Contender contender = race.closing(entry.getValue().get());
-            race.enter(entry.getKey(), traffic.blocking(contender, 2), traffic.blocking(contender, threads), flood);
+            race.enter(entry.getKey(), traffic.blocking(contender, threads), Verdicts.of(scenario));
         }
     }
 

@@ -15,7 +15,6 @@ final class HttpSections {
     private static final String NO_LIMITER = "no limiter";
     private static final String JAVA_HOME = System.getProperty("java.home");
 
-    private static final Duration WARM_UP = Duration.ofSeconds(6);
     private static final Duration ROUND = Duration.ofSeconds(2);
 
     private final BenchRedis redis;
@@ -69,19 +68,17 @@ final class HttpSections {
         Map<String, Server> servers = new LinkedHashMap<>();
         try {
             for (String name : names) {
-                Server server = start(name, without);
-                servers.put(name, server);
-                server.warmUp();
+                servers.put(name, start(name, without));
             }
             Map<Scenario, List<Result>> results = new LinkedHashMap<>();
             for (Scenario scenario : scenarios) {
                 // Redisson keeps each key's rate in Redis, so that is not emptied between scenarios.
                 Race race = redis.raceOnWhatIsThere();
-                servers.forEach((name, server) -> race.enter(
-                        name,
-                        duration -> server.underLoad(scenario, duration),
-                        scenario == Scenario.FLOOD && !name.equals(NO_LIMITER)));
-                results.put(scenario, race.run(WARM_UP, ROUND));
+                servers.forEach((name, server) -> {
+                    boolean refusesAll = scenario == Scenario.FLOOD && name.equals(NO_LIMITER);
+                    race.enter(name, server.load(scenario), refusesAll ? Verdicts.ALL_REFUSED : Verdicts.of(scenario));
+                });
+                results.put(scenario, race.run(ROUND));
             }
             return results;
         } finally {
@@ -93,7 +90,8 @@ final class HttpSections {
         if (name.equals(Contender.OURS)) {
             return new Server(JAVA_HOME, without, ourProperties());
         }
-        List<String> properties = name.equals(NO_LIMITER) ? List.of() : List.of("peer=" + name, redisProperty());
+        List<String> properties =
+                name.equals(NO_LIMITER) ? List.of("refuse-flood=true") : List.of("peer=" + name, redisProperty());
         return new Server(JAVA_HOME, without + "|" + Server.WITHOUT_STARTER, properties);
     }
 

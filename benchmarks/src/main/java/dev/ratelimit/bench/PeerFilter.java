@@ -9,13 +9,14 @@ import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
 import java.util.List;
+import java.util.function.Function;
 
 /** The least that a filter must do to answer as the starter does. It trusts the forwarded address unchecked. */
 final class PeerFilter extends HttpFilter {
-    private final Contender peer;
+    private final Function<String[], Contender.Verdict> peer;
     private final List<Tier> tiers;
 
-    PeerFilter(Contender peer, List<Tier> tiers) {
+    PeerFilter(Function<String[], Contender.Verdict> peer, List<Tier> tiers) {
         this.peer = peer;
         this.tiers = tiers;
     }
@@ -24,7 +25,7 @@ final class PeerFilter extends HttpFilter {
     protected void doFilter(HttpServletRequest request, HttpServletResponse response, FilterChain chain)
             throws IOException, ServletException {
         String key = request.getHeader("X-API-Key");
-        Contender.Verdict verdict = peer.decide(
+        Contender.Verdict verdict = peer.apply(
                 tiers.size() == 1 ? new String[] {key} : new String[] {key, request.getHeader("X-Forwarded-For"), ""});
         String wait = Long.toString(verdict.waitSeconds());
         response.setHeader("RateLimit-Limit", Long.toString(tiers.get(0).limit().tokens()));

@@ -10,30 +10,42 @@ import java.util.function.DoubleSupplier;
 final class Race implements AutoCloseable {
     static final int ROUNDS = 5;
 
+    private static final int MAX_WARM_UPS = 30;
+    private static final long QUIET_COMPILING_MILLIS = 200;
+
     private static final class Entrant {
         final String name;
-
-        /** All are run to warm up, and the last is timed. */
-        final List<Round.Load> loads;
-
+        final Load load;
         final Verdicts verdicts;
         final List<Round> rounds = new ArrayList<>();
         final double[] redisMicros = new double[ROUNDS];
 
-        Entrant(String name, List<Round.Load> loads, Verdicts verdicts) {
+        Entrant(String name, Load load, Verdicts verdicts) {
             this.name = name;
-            this.loads = loads;
+            this.load = load;
             this.verdicts = verdicts;
         }
 
-        Round run(Round.Load load, Duration duration) throws Exception {
-            Round round = load.run(duration);
+        /** Full load shows the compiler what is hot, but leaves it too little of two cores, so light load follows. */
+        void warmUp() throws Exception {
+            for (int i = 0; i < MAX_WARM_UPS; i++) {
+                long before = load.compilingMillis();
+                Round full = load.run(Duration.ofSeconds(1));
+                Round light = load.run(Duration.ofSeconds(1), 2);
+                check(full.requests() + light.requests(), full.refused() + light.refused());
+                if (load.compilingMillis() - before < QUIET_COMPILING_MILLIS) {
+                    return;
+                }
+            }
+            System.err.println(name + " is timed although its JVM is still compiling");
+        }
+
+        void check(long requests, long refused) {
             try {
-                verdicts.check(round.requests(), round.refused());
+                verdicts.check(requests, refused);
             } catch (IllegalStateException e) {
                 throw new IllegalStateException(name + " gave wrong verdicts", e);
             }
-            return round;
         }
     }
 
@@ -51,32 +63,30 @@ final class Race implements AutoCloseable {
     }
 
     /** Enters a load that must all be admitted. */
-    void enter(String name, Round.Load load) {
-        enter(name, load, false);
+    void enter(String name, Load load) {
+        enter(name, load, Verdicts.ALL_ADMITTED);
     }
 
-    void enter(String name, Round.Load load, boolean flood) {
-        entrants.add(new Entrant(name, List.of(load), new Verdicts(flood)));
-    }
-
-    void enter(String name, Round.Load firstWarmUp, Round.Load load, boolean flood) {
-        entrants.add(new Entrant(name, List.of(firstWarmUp, load), new Verdicts(flood)));
+    void enter(String name, Load load, Verdicts verdicts) {
+        entrants.add(new Entrant(name, load, verdicts));
     }
 
     /** Returns the results in the order of entry. */
-    List<Result> run(Duration warmUp, Duration roundLength) throws Exception {
-        for (Entrant entrant : entrants) {
-            for (Round.Load load : entrant.loads) {
-                entrant.run(load, warmUp);
+    List<Result> run(Duration roundLength) throws Exception {
+        // Twice, since one contender can make the JVM throw away code that it shares with an earlier one.
+        for (int pass = 0; pass < 2; pass++) {
+            for (Entrant entrant : entrants) {
+                entrant.warmUp();
             }
         }
         List<Entrant> order = new ArrayList<>(entrants);
         for (int i = 0; i < ROUNDS; i++) {
             for (Entrant entrant : order) {
                 double cpuBefore = redisCpuSeconds.getAsDouble();
-                Round round = entrant.run(entrant.loads.get(entrant.loads.size() - 1), roundLength);
-                entrant.rounds.add(round);
+                Round round = entrant.load.run(roundLength);
                 entrant.redisMicros[i] = (redisCpuSeconds.getAsDouble() - cpuBefore) * 1e6 / round.requests();
+                entrant.check(round.requests(), round.refused());
+                entrant.rounds.add(round);
             }
             Collections.rotate(order, 1);
         }

@@ -1,16 +1,9 @@
 package dev.ratelimit.bench;
 
-import java.time.Duration;
 import org.HdrHistogram.Histogram;
 
 /** One timed spell of load on one contender. */
 record Round(long requests, long refused, double seconds, double p50Micros, double p99Micros) {
-    /** Something that can be put under load. */
-    @FunctionalInterface
-    interface Load {
-        Round run(Duration duration) throws Exception;
-    }
-
     static Round of(long requests, long refused, long nanos, Histogram latencyNanos) {
         return new Round(
                 requests,

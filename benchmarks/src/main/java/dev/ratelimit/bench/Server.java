@@ -52,14 +52,18 @@ final class Server implements AutoCloseable {
         return startSeconds;
     }
 
-    /** It starts on two connections, since under full load the compiler gets too little of two cores. */
-    void warmUp() throws IOException, InterruptedException {
-        underLoad(Scenario.SPREAD, Duration.ofSeconds(24), 2);
-        underLoad(Scenario.SPREAD, Duration.ofSeconds(10));
-    }
+    Load load(Scenario scenario) {
+        return new Load() {
+            @Override
+            public Round run(Duration duration, int atMost) throws IOException, InterruptedException {
+                return underLoad(scenario, duration, Math.min(CONNECTIONS, atMost));
+            }
 
-    Round underLoad(Scenario scenario, Duration duration) throws IOException, InterruptedException {
-        return underLoad(scenario, duration, CONNECTIONS);
+            @Override
+            public long compilingMillis() throws IOException {
+                return ask("/compiling");
+            }
+        };
     }
 
     private Round underLoad(Scenario scenario, Duration duration, int connections)
@@ -79,7 +83,7 @@ final class Server implements AutoCloseable {
                         output.substring(output.indexOf("RESULT ") + 7).strip().split(" "))
                 .mapToLong(Long::parseLong)
                 .toArray();
-        if (figures[5] > 0 || !degradedDecisions().equals("0")) {
+        if (figures[5] > 0 || ask("/degraded") > 0) {
             throw new IOException("A connection failed, or decisions came from the outage fallback:\n" + output);
         }
         return new Round(figures[0], figures[1], figures[2] / 1e6, (double) figures[3], (double) figures[4]);
@@ -92,15 +96,16 @@ final class Server implements AutoCloseable {
 
     private boolean answers() {
         try {
-            return !degradedDecisions().isEmpty();
+            ask("/degraded");
+            return true;
         } catch (IOException e) {
             return false;
         }
     }
 
-    private String degradedDecisions() throws IOException {
-        try (InputStream in = URI.create(url + "/degraded").toURL().openStream()) {
-            return new String(in.readAllBytes(), UTF_8);
+    private long ask(String path) throws IOException {
+        try (InputStream in = URI.create(url + path).toURL().openStream()) {
+            return Long.parseLong(new String(in.readAllBytes(), UTF_8));
         }
     }
 }

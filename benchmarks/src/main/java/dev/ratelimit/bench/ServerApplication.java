@@ -2,6 +2,7 @@ package dev.ratelimit.bench;
 
 import dev.ratelimit.RateLimiter;
 import io.lettuce.core.RedisURI;
+import java.lang.management.ManagementFactory;
 import java.util.Objects;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.SpringApplication;
@@ -44,8 +45,17 @@ class ServerApplication {
         RedisURI redis = RedisURI.create(environment.getRequiredProperty("spring.data.redis.url"));
         var open = Objects.requireNonNull(Contender.peers().get(environment.getRequiredProperty("peer")));
         return context -> HttpSections.SCENARIOS.forEach(scenario -> context.addFilter(
-                        scenario.name(), new PeerFilter(open.apply(redis, scenario.tiers), scenario.tiers))
+                        scenario.name(), new PeerFilter(open.apply(redis, scenario.tiers)::decide, scenario.tiers))
                 .addMappingForUrlPatterns(null, false, scenario.path()));
+    }
+
+    /** What no limiter can beat in a flood: the same 429, without a decision. */
+    @Bean
+    @ConditionalOnProperty("refuse-flood")
+    ServletContextInitializer refusingFilter() {
+        Contender.Verdict refusal = new Contender.Verdict(false, 0, 1);
+        return context -> context.addFilter("refusing", new PeerFilter(callers -> refusal, Scenario.FLOOD.tiers))
+                .addMappingForUrlPatterns(null, false, Scenario.FLOOD.path());
     }
 
     @Configuration(proxyBeanMethods = false)
@@ -63,6 +73,11 @@ class ServerApplication {
                     + limiter.stream()
                             .mapToLong(ours -> ours.storeStatus().degradedDecisions())
                             .sum();
+        }
+
+        @GetMapping("/compiling")
+        String compilingMillis() {
+            return "" + ManagementFactory.getCompilationMXBean().getTotalCompilationTime();
         }
     }
 

@@ -32,20 +32,20 @@ final class Traffic {
         callers = tiers.stream().map(Tier::callers).toArray(String[][]::new);
     }
 
-    Round.Load blocking(Contender contender, int threads) {
+    Load blocking(Contender contender, int threads) {
         return blocking(request -> contender.decide(request).allowed(), threads, PLATFORM_THREADS);
     }
 
-    Round.Load blocking(Predicate<String[]> admits, int threads) {
+    Load blocking(Predicate<String[]> admits, int threads) {
         return blocking(admits, threads, PLATFORM_THREADS);
     }
 
-    Round.Load blocking(Predicate<String[]> admits, int threads, Executor executor) {
-        return duration -> {
+    Load blocking(Predicate<String[]> admits, int threads, Executor executor) {
+        return (duration, atMost) -> {
             Tally tally = new Tally();
             AtomicBoolean over = new AtomicBoolean();
             List<Future<?>> running = new ArrayList<>();
-            for (int i = 0; i < threads; i++) {
+            for (int i = 0; i < Math.min(threads, atMost); i++) {
                 running.add(CompletableFuture.runAsync(() -> send(admits, over, tally), executor));
             }
             Thread.sleep(duration.toMillis());
@@ -59,10 +59,11 @@ final class Traffic {
 
     /** One thread that keeps this many decisions in flight. */
     @SuppressWarnings("FutureReturnValueIgnored") // A decision never fails.
-    Round.Load nonBlocking(Ours ours, int inFlight) {
-        return duration -> {
+    Load nonBlocking(Ours ours, int inFlight) {
+        return (duration, atMost) -> {
             Tally tally = new Tally();
-            Semaphore room = new Semaphore(inFlight);
+            int places = Math.min(inFlight, atMost);
+            Semaphore room = new Semaphore(places);
             while (System.nanoTime() - tally.beganNanos < duration.toNanos()) {
                 room.acquire();
                 long sent = System.nanoTime();
@@ -72,7 +73,7 @@ final class Traffic {
                     room.release();
                 });
             }
-            room.acquire(inFlight);
+            room.acquire(places);
             return tally.round();
         };
     }

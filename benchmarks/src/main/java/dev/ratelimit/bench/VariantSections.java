@@ -16,7 +16,6 @@ import org.springframework.data.redis.connection.jedis.JedisConnectionFactory;
 
 /** The same limiter under other algorithms, loads and set-ups. */
 final class VariantSections {
-    private static final Duration WARM_UP = Duration.ofSeconds(2);
     private static final Duration ROUND = Duration.ofSeconds(1);
     private static final List<Tier> SPREAD = Scenario.SPREAD.tiers;
     private static final int NODES = 3;
@@ -45,7 +44,7 @@ final class VariantSections {
                 Ours ours = race.closing(new Ours(Ours.store(redis.uri()), List.of(tier), algorithm, cost));
                 race.enter(algorithm.toString(), traffic.blocking(ours::reserve, THREADS));
             }
-            return Table.relativeToFirst(heading, race.run(WARM_UP, ROUND));
+            return Table.relativeToFirst(heading, race.run(ROUND));
         }
     }
 
@@ -64,11 +63,11 @@ final class VariantSections {
                 for (int i = 0;
                         algorithm == Algorithm.SLIDING_LOG && i < tier.limit().tokens();
                         i++) {
-                    new Verdicts(false).check(1, everyMillisecond.test(tier.callers()) ? 0 : 1);
+                    Verdicts.ALL_ADMITTED.check(1, everyMillisecond.test(tier.callers()) ? 0 : 1);
                 }
                 race.enter(algorithm.toString(), new Traffic(List.of(tier)).blocking(everyMillisecond, 1));
             }
-            return Table.relativeToFirst("One thread, one key, 100,000 entries", race.run(WARM_UP, ROUND));
+            return Table.relativeToFirst("One thread, one key, 100,000 entries", race.run(ROUND));
         }
     }
 
@@ -82,7 +81,7 @@ final class VariantSections {
                         new Traffic(SPREAD).nonBlocking(ours, inFlight));
             }
             enterWithGateway(race, redis.uri(), List.of(8, 200));
-            return Table.relativeToFirst("Spread", race.run(WARM_UP, ROUND));
+            return Table.relativeToFirst("Spread", race.run(ROUND));
         }
     }
 
@@ -90,7 +89,7 @@ final class VariantSections {
         try (DelayingProxy far = new DelayingProxy(redis.uri(), Duration.ofMillis(1));
                 Race race = redis.race()) {
             enterWithGateway(race, far.uri(), List.of(1, 4, 16, THREADS));
-            return Table.relativeToFirst("Spread, Redis 1 ms away", race.run(ROUND, ROUND));
+            return Table.relativeToFirst("Spread, Redis 1 ms away", race.run(ROUND));
         }
     }
 
@@ -104,7 +103,7 @@ final class VariantSections {
                 traffic.nonBlocking(ours, 1000).run(Duration.ofMillis(callers / 70));
                 race.enter(Result.figure(callers) + " callers", traffic.blocking(ours, THREADS));
             }
-            return Table.relativeToFirst("Spread", race.run(WARM_UP, ROUND));
+            return Table.relativeToFirst("Spread", race.run(ROUND));
         }
     }
 
@@ -118,7 +117,7 @@ final class VariantSections {
             Ours onJedis =
                     new Ours(RedisStore.builder(SpringRedisConnectors.from(jedis)), SPREAD, Algorithm.TOKEN_BUCKET, 1);
             race.enter("Jedis", traffic.blocking(race.closing(onJedis), THREADS));
-            return Table.relativeToFirst("Spread", race.run(WARM_UP.multipliedBy(2), ROUND));
+            return Table.relativeToFirst("Spread", race.run(ROUND));
         } finally {
             jedis.destroy();
         }
@@ -140,7 +139,7 @@ final class VariantSections {
                             new Traffic(scenario.tiers).blocking(ours, THREADS));
                 }
             }
-            return Table.relativeToFirst("Cluster of " + NODES + " nodes", race.run(WARM_UP.multipliedBy(2), ROUND));
+            return Table.relativeToFirst("Cluster of " + NODES + " nodes", race.run(ROUND));
         }
     }
 

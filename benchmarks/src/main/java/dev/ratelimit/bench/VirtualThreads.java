@@ -38,8 +38,7 @@ final class VirtualThreads {
                         traffic.blocking(request -> gateway.decide(request).allowed(), threads, virtual));
             }
             System.out.print(Table.relativeToFirst(
-                    "Spread, on JDK " + Runtime.version().feature(),
-                    race.run(Duration.ofSeconds(5), Duration.ofSeconds(1))));
+                    "Spread, on JDK " + Runtime.version().feature(), race.run(Duration.ofSeconds(1))));
         }
     }
 }
