@@ -4,11 +4,13 @@ import dev.ratelimit.spring.RateLimited;
 import dev.ratelimit.spring.web.InvalidSettingException;
 import java.lang.reflect.AnnotatedElement;
 import java.lang.reflect.Method;
+import java.lang.reflect.Proxy;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
 import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.core.annotation.MergedAnnotations;
+import org.springframework.stereotype.Controller;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.ReflectionUtils;
 
@@ -43,25 +45,32 @@ final class StrayAnnotations {
             return;
         }
         for (Method method : methods) {
-            if (isLimited(method) && !isHandler(method)) {
+            if (isLimited(method) && !isHandler(type, method)) {
                 throw new InvalidSettingException(
-                        "@RateLimited on " + type.getName() + "." + method.getName() + "()",
+                        "@RateLimited on " + nameOf(type) + "." + method.getName() + "()",
                         "the method is no request handler, so nothing would be limited" + REMEDY);
             }
         }
-        if (isLimited(type) && Arrays.stream(methods).noneMatch(StrayAnnotations::isHandler)) {
+        if (isLimited(type) && Arrays.stream(methods).noneMatch(method -> isHandler(type, method))) {
             throw new InvalidSettingException(
-                    "@RateLimited on " + type.getName(),
+                    "@RateLimited on " + nameOf(type),
                     "the class has no request handlers, so nothing would be limited" + REMEDY);
         }
+    }
+
+    private static String nameOf(Class<?> type) {
+        return (Proxy.isProxyClass(type) ? type.getInterfaces()[0] : type).getName();
     }
 
     private static boolean isLimited(AnnotatedElement element) {
         return annotationsOn(element).isPresent(RateLimited.class);
     }
 
-    private static boolean isHandler(Method method) {
-        return MAPPINGS.stream().anyMatch(annotationsOn(method)::isPresent);
+    /** An HTTP client is made from an interface with the same mappings as a controller's. */
+    private static boolean isHandler(Class<?> type, Method method) {
+        boolean client = (type.isInterface() || Proxy.isProxyClass(type))
+                && !annotationsOn(type).isPresent(Controller.class);
+        return !client && MAPPINGS.stream().anyMatch(annotationsOn(method)::isPresent);
     }
 
     private static MergedAnnotations annotationsOn(AnnotatedElement element) {

@@ -14,7 +14,11 @@ import org.junit.jupiter.params.provider.MethodSource;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
 import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.RestController;
+import org.springframework.web.client.RestClient;
+import org.springframework.web.client.support.RestClientAdapter;
 import org.springframework.web.method.HandlerMethod;
+import org.springframework.web.service.annotation.GetExchange;
+import org.springframework.web.service.invoker.HttpServiceProxyFactory;
 
 class InvalidAnnotationsTest {
     private static final String POLICIES = """
@@ -49,6 +53,24 @@ class InvalidAnnotationsTest {
         Contexts.web(POLICIES)
                 .withBean(bean)
                 .run(context -> assertThat(Contexts.analysis(context)).contains(bean.getName() + ".run()", remedy));
+    }
+
+    interface Client {
+        @GetExchange("/reports")
+        @RateLimited(limit = "5/min")
+        String fetch();
+    }
+
+    @Test
+    void alsoOnAnHttpClientWhoseMappingsLookLikeAControllers() {
+        Contexts.web(POLICIES)
+                .withBean(
+                        Client.class,
+                        () -> HttpServiceProxyFactory.builderFor(RestClientAdapter.create(RestClient.create()))
+                                .build()
+                                .createClient(Client.class))
+                .run(context -> assertThat(Contexts.analysis(context))
+                        .contains(Client.class.getName() + ".fetch()", "no request handler"));
     }
 
     @Test
