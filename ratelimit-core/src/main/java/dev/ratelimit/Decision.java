@@ -142,6 +142,14 @@ public final class Decision {
         return earlier != null && earlier.degraded();
     }
 
+    /**
+     * The first step for a request that starts {@link RateLimiter#reserve} again after a {@linkplain RateLimiter#refund
+     * refund}. It has met no limit, but the time that it has waited for Redis still counts against the timeout.
+     */
+    public Decision startOver() {
+        return waitedNanos == 0 ? UNLIMITED : new Decision(List.of(), null, waitedNanos);
+    }
+
     @Nullable
     Decision earlier() {
         return earlier;

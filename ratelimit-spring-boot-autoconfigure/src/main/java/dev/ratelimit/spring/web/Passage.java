@@ -281,7 +281,7 @@ final class Passage implements RateLimitContext {
 
     private void handBack() {
         limiter.refund(decision);
-        decision = Decision.unlimited();
+        decision = decision.startOver();
         decided = 0;
     }
 }
