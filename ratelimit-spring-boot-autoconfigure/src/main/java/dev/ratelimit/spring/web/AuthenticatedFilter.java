@@ -28,12 +28,10 @@ final class AuthenticatedFilter extends OncePerRequestFilter {
             throws IOException, ServletException {
         Passage passage = Passage.of(request);
         HttpServletRequest onward = request;
-        if (passage != null && passage.awaitsAuthentication() && GateInterceptor.reachesNewHandler(request)) {
-            if (!passage.isAt(request)) {
-                gate.follow(passage, null, request, response);
-            }
-            passage.passedAuthentication(request);
-            onward = gate.filter(passage, Gate.Stage.AFTER_AUTHENTICATION, request, response);
+        if (passage != null && GateInterceptor.reachesNewHandler(request)) {
+            onward = passage.awaitsAuthentication()
+                    ? gate.filter(passage, Gate.Stage.AFTER_AUTHENTICATION, request, response)
+                    : gate.protect(request, response);
         }
         if (onward != null) {
             chain.doFilter(onward, response);

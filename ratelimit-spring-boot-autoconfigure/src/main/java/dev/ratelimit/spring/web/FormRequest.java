@@ -1,5 +1,6 @@
 package dev.ratelimit.spring.web;
 
+import jakarta.servlet.AsyncContext;
 import jakarta.servlet.ReadListener;
 import jakarta.servlet.ServletInputStream;
 import jakarta.servlet.http.HttpServletRequest;
@@ -28,28 +29,32 @@ import org.springframework.web.util.WebUtils;
 
 /**
  * A form POST whose parameters can be read without using up its body, which the server's own {@code getParameter} does.
- * A handler that checks a signature over the raw body still gets every byte.
+ * A handler that checks a signature over the raw body still gets every byte. It reads the body only while it is
+ * {@linkplain #guard guarded}, so a form that the gate never asks about is left to the server.
  */
 final class FormRequest extends HttpServletRequestWrapper {
     private static final int MAX_PARAMETERS = 10_000;
 
+    private final HttpServletResponse response;
     private final int maxBytes;
     private MultiValueMap<String, String> fields = new LinkedMultiValueMap<>();
+    private boolean guarded;
     private boolean touched;
     private @Nullable ReplayedBody body;
     private @Nullable BufferedReader reader;
     private @Nullable HttpStatusCode fault;
 
-    private FormRequest(HttpServletRequest request, int maxBytes) {
+    private FormRequest(HttpServletRequest request, HttpServletResponse response, int maxBytes) {
         super(request);
+        this.response = response;
         this.maxBytes = maxBytes;
     }
 
-    static HttpServletRequest protect(HttpServletRequest request, int maxBytes) {
+    static HttpServletRequest protect(HttpServletRequest request, HttpServletResponse response, int maxBytes) {
         return isForm(request)
                         && request.getMethod().equals("POST")
                         && WebUtils.getNativeRequest(request, FormRequest.class) == null
-                ? new FormRequest(request, maxBytes)
+                ? new FormRequest(request, response, maxBytes)
                 : request;
     }
 
@@ -67,15 +72,22 @@ final class FormRequest extends HttpServletRequestWrapper {
         return query == null ? null : decode(query, StandardCharsets.UTF_8).getFirst(name);
     }
 
+    /** Call before the gate may ask for a parameter, and {@link #release} afterwards. */
+    FormRequest guard() {
+        guarded = true;
+        return this;
+    }
+
+    /** Returns the status to answer with if the body could not be read whole, so that its fields are unknown. */
+    @Nullable
+    HttpStatusCode release() {
+        guarded = false;
+        return fault;
+    }
+
     /** The request to pass on: the server's own, unless its body now lives here. */
     HttpServletRequest onward() {
         return body == null ? (HttpServletRequest) getRequest() : this;
-    }
-
-    /** The status to answer with if the body could not be read whole, so that its fields are unknown. */
-    @Nullable
-    HttpStatusCode fault() {
-        return fault;
     }
 
     @Override
@@ -96,6 +108,9 @@ final class FormRequest extends HttpServletRequestWrapper {
     @Override
     public Map<String, String[]> getParameterMap() {
         readBody();
+        if (fields.isEmpty()) {
+            return super.getParameterMap();
+        }
         Map<String, String[]> all = new LinkedHashMap<>(super.getParameterMap());
         fields.keySet().forEach(name -> all.put(name, getParameterValues(name)));
         return Collections.unmodifiableMap(all);
@@ -119,8 +134,14 @@ final class FormRequest extends HttpServletRequestWrapper {
         return reader == null ? super.getReader() : reader;
     }
 
+    /** The server would go on with its own request, which has neither body nor fields left. */
+    @Override
+    public AsyncContext startAsync() {
+        return body == null ? super.startAsync() : startAsync(this, response);
+    }
+
     private void readBody() {
-        if (touched) {
+        if (touched || !guarded) {
             return;
         }
         touched = true;

@@ -24,6 +24,7 @@ import org.springframework.util.function.SingletonSupplier;
 import org.springframework.web.servlet.DispatcherServlet;
 import org.springframework.web.servlet.HandlerExceptionResolver;
 import org.springframework.web.servlet.ModelAndView;
+import org.springframework.web.util.WebUtils;
 
 /**
  * Admits, holds or refuses a request. It is asked at three stages, and each time decides in one step the policies whose
@@ -88,7 +89,7 @@ final class Gate {
     }
 
     /** Finds the route again, for a request that has moved or has {@code reached} another handler than was foreseen. */
-    void follow(
+    private void follow(
             Passage passage,
             @Nullable HandlerLimits reached,
             HttpServletRequest request,
@@ -103,7 +104,14 @@ final class Gate {
     @Nullable
     HttpServletRequest filter(Passage passage, Stage stage, HttpServletRequest request, HttpServletResponse response)
             throws IOException {
-        HttpServletRequest guarded = FormRequest.protect(request, settings.maxFormBytes());
+        HttpServletRequest guarded = protect(request, response);
+        FormRequest form = guarded instanceof FormRequest wrapper ? wrapper.guard() : null;
+        if (stage == Stage.AFTER_AUTHENTICATION) {
+            if (!passage.isAt(request)) {
+                follow(passage, null, guarded, response);
+            }
+            passage.passedAuthentication(request);
+        }
         try {
             if (!admit(passage, stage, guarded, response)) {
                 return null;
@@ -114,17 +122,31 @@ final class Gate {
             }
             throw e;
         }
-        if (guarded == request || !(guarded instanceof FormRequest form)) {
+        if (form == null) {
             return request;
         }
-        HttpStatusCode fault = form.fault();
-        if (fault != null) {
-            response.setStatus(fault.value());
-            response.setContentType(MediaType.TEXT_PLAIN_VALUE);
-            response.getWriter().write("The form is too large, is cut short, or names an unknown charset.");
+        if (!release(form, response)) {
             return null;
         }
-        return form.onward();
+        // An interceptor cannot replace the request, so the last filter leaves the wrapper in place for it.
+        return stage == Stage.AFTER_AUTHENTICATION ? form : form.onward();
+    }
+
+    HttpServletRequest protect(HttpServletRequest request, HttpServletResponse response) {
+        return FormRequest.protect(request, response, settings.maxFormBytes());
+    }
+
+    /** As {@link #admit}, for a request that has {@code reached} a handler which the filters did not foresee. */
+    boolean admitUnforeseen(
+            Passage passage, HandlerLimits reached, HttpServletRequest request, HttpServletResponse response)
+            throws IOException {
+        FormRequest form = WebUtils.getNativeRequest(request, FormRequest.class);
+        if (form != null) {
+            form.guard();
+        }
+        follow(passage, reached, request, response);
+        return admit(passage, Stage.AFTER_AUTHENTICATION, request, response)
+                && (form == null || release(form, response));
     }
 
     /** Returns whether the request may go on. If not, it has been answered. */
@@ -168,6 +190,17 @@ final class Gate {
             headers.expose(response);
         }
         observers.get().decided(passage);
+    }
+
+    /** Returns false if the form could not be read, and the request has been answered. */
+    private static boolean release(FormRequest form, HttpServletResponse response) throws IOException {
+        HttpStatusCode fault = form.release();
+        if (fault != null) {
+            response.setStatus(fault.value());
+            response.setContentType(MediaType.TEXT_PLAIN_VALUE);
+            response.getWriter().write("The form is too large, is cut short, or names an unknown charset.");
+        }
+        return fault == null;
     }
 
     /** A resolver runs in a filter, where a {@code ResponseStatusException} for a bad key would become a 500. */

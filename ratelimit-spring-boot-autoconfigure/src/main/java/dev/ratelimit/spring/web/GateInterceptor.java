@@ -30,11 +30,10 @@ final class GateInterceptor implements HandlerInterceptor {
                                 + request.getAttribute(HandlerMapping.BEST_MATCHING_PATTERN_ATTRIBUTE));
         boolean foreseen =
                 passage.isAt(request) && reached.equals(passage.route().handler());
-        if (!foreseen) {
-            gate.follow(passage, reached, request, response);
-        }
         // A filter may forward the request before it reaches the second stage, so this one always asks.
-        return gate.admit(passage, Gate.Stage.AFTER_AUTHENTICATION, request, response);
+        return foreseen
+                ? gate.admit(passage, Gate.Stage.AFTER_AUTHENTICATION, request, response)
+                : gate.admitUnforeseen(passage, reached, request, response);
     }
 
     /** An error page, an included fragment and an async result belong to a request that has been admitted. */
