@@ -21,5 +21,5 @@ end
 function done(summary, latency)
   local errors = summary.errors
   io.write(string.format('RESULT %d %d %d %d %d %d\n', summary.requests, errors.status, summary.duration,
-    latency:percentile(50), latency:percentile(99), errors.connect + errors.read + errors.write))
+    latency:percentile(50), latency:percentile(99), errors.connect + errors.read + errors.write + errors.timeout))
 end

@@ -4,6 +4,7 @@ import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
 
@@ -24,6 +25,14 @@ final class ApiSections {
         for (Scenario scenario : Scenario.values()) {
             try (Race race = redis.race()) {
                 enterAll(race, scenario, THREADS);
+                if (scenario == Scenario.FLOOD) {
+                    Contender skipping =
+                            race.closing(new Bucket4jPeer(redis.uri(), scenario.tiers, Bucket4jPeer.Mode.SKIPPING));
+                    race.enter(
+                            "Bucket4j skipping",
+                            new Traffic(scenario.tiers).blocking(skipping, THREADS),
+                            Verdicts.of(scenario));
+                }
                 comparison.add(scenario, race.run(ROUND));
             }
         }
@@ -45,7 +54,7 @@ final class ApiSections {
     /** Each caller spends one token that takes a minute to come back, so that no key expires meanwhile. */
     String memory() {
         Tier tier = new Tier("per-key", "60/h", 100_000);
-        Table table = new Table("Contender", "Redis bytes per caller");
+        Map<String, Long> bytes = new LinkedHashMap<>();
         contenders(List.of(tier)).forEach((name, open) -> {
             // Gateway's rate cannot go below a token a second.
             Supplier<Contender> fitting =
@@ -60,8 +69,11 @@ final class ApiSections {
                         .count();
                 Verdicts.ALL_ADMITTED.check(tier.callerCount(), refused);
             }
-            table.row(name, (redis.dataBytes() - before) / tier.callerCount());
+            bytes.put(name, (redis.dataBytes() - before) / tier.callerCount());
         });
+        double ours = (double) Objects.requireNonNull(bytes.get(Contender.OURS));
+        Table table = new Table("Contender", "Redis bytes per caller", "Ours to it");
+        bytes.forEach((name, each) -> table.row(name, each, Table.ratio(ours, (double) each)));
         return table.toString();
     }
 

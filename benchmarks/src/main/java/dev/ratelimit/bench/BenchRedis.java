@@ -1,13 +1,15 @@
 package dev.ratelimit.bench;
 
 import dev.ratelimit.testing.RedisProcess;
+import io.lettuce.core.RedisClient;
 import io.lettuce.core.RedisURI;
 import io.lettuce.core.api.sync.RedisCommands;
 
 /** The one Redis that all contenders use, and what it reports about itself. */
 final class BenchRedis implements AutoCloseable {
     private final RedisProcess process = RedisProcess.start();
-    private final RedisCommands<String, String> commands = process.commands();
+    private final RedisClient client = Clients.lettuce(process.uri());
+    private final RedisCommands<String, String> commands = client.connect().sync();
 
     RedisURI uri() {
         return process.uri();
@@ -20,7 +22,15 @@ final class BenchRedis implements AutoCloseable {
     }
 
     Race raceOnWhatIsThere() {
-        return new Race(() -> cpuSeconds(commands.info("cpu")));
+        return new Race(this::cpuSeconds);
+    }
+
+    double cpuSeconds() {
+        return cpuSeconds(commands.info("cpu"));
+    }
+
+    long keyCount() {
+        return commands.dbsize();
     }
 
     void empty() {
@@ -51,6 +61,7 @@ final class BenchRedis implements AutoCloseable {
 
     @Override
     public void close() {
+        client.shutdown();
         process.close();
     }
 }

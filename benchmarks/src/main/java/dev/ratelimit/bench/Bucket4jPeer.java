@@ -6,10 +6,13 @@ import dev.ratelimit.Limit;
 import io.github.bucket4j.Bucket;
 import io.github.bucket4j.BucketConfiguration;
 import io.github.bucket4j.ConsumptionProbe;
+import io.github.bucket4j.TimeMeter;
 import io.github.bucket4j.distributed.ExpirationAfterWriteStrategy;
 import io.github.bucket4j.distributed.proxy.ProxyManager;
 import io.github.bucket4j.distributed.proxy.RemoteBucketBuilder;
+import io.github.bucket4j.distributed.proxy.optimization.NopeOptimizationListener;
 import io.github.bucket4j.distributed.proxy.optimization.Optimizations;
+import io.github.bucket4j.distributed.proxy.optimization.skiponzero.SkipSyncOnZeroOptimization;
 import io.github.bucket4j.redis.lettuce.Bucket4jLettuce;
 import io.lettuce.core.RedisClient;
 import io.lettuce.core.RedisURI;
@@ -21,18 +24,27 @@ import java.util.concurrent.TimeUnit;
 
 /** Bucket4j on Lettuce. Each key's proxy is kept, which its batching needs. */
 final class Bucket4jPeer extends Peer {
+    enum Mode {
+        PLAIN,
+        BATCHING,
+        /** Batches, and refuses without Redis while a bucket is empty. */
+        SKIPPING
+    }
+
+    /** A bucket that has expired costs one more call to make again. */
+    private static final Duration KEPT_WHEN_FULL = Duration.ofHours(1);
+
     private final RedisClient client;
     private final ProxyManager<byte[]> proxies;
-    private final boolean batching;
+    private final Mode mode;
     private final List<Map<String, Bucket>> buckets;
 
-    Bucket4jPeer(RedisURI redis, List<Tier> tiers, boolean batching) {
+    Bucket4jPeer(RedisURI redis, List<Tier> tiers, Mode mode) {
         super(tiers);
-        this.batching = batching;
-        client = RedisClient.create(redis);
+        this.mode = mode;
+        client = Clients.lettuce(redis);
         proxies = Bucket4jLettuce.casBasedBuilder(client)
-                .expirationAfterWrite(
-                        ExpirationAfterWriteStrategy.basedOnTimeForRefillingBucketUpToMax(Duration.ofSeconds(10)))
+                .expirationAfterWrite(ExpirationAfterWriteStrategy.basedOnTimeForRefillingBucketUpToMax(KEPT_WHEN_FULL))
                 .build();
         buckets = tiers.stream()
                 .<Map<String, Bucket>>map(tier -> new ConcurrentHashMap<>())
@@ -56,8 +68,14 @@ final class Bucket4jPeer extends Peer {
                 .addLimit(bandwidth -> bandwidth.capacity(limit.tokens()).refillGreedy(limit.tokens(), limit.period()))
                 .build();
         RemoteBucketBuilder<byte[]> builder = proxies.builder();
-        return (batching ? builder.withOptimization(Optimizations.batching()) : builder)
-                .build(((batching ? "b:" : "p:") + key(tier, caller)).getBytes(UTF_8), () -> configuration);
+        RemoteBucketBuilder<byte[]> optimised = switch (mode) {
+            case PLAIN -> builder;
+            case BATCHING -> builder.withOptimization(Optimizations.batching());
+            case SKIPPING ->
+                builder.withOptimization(new SkipSyncOnZeroOptimization(
+                        NopeOptimizationListener.INSTANCE, TimeMeter.SYSTEM_MILLISECONDS));
+        };
+        return optimised.build((mode.name().charAt(0) + ":" + key(tier, caller)).getBytes(UTF_8), () -> configuration);
     }
 
     @Override

@@ -22,8 +22,13 @@ final class Comparison {
 
     String publish(String chartFile) throws IOException {
         Files.writeString(Benchmarks.DOCS.resolve(chartFile), chart());
-        Table summary =
-                new Table("Scenario", Contender.OURS, "Fastest peer", "Ratio", "Ratio to Bucket4j's better mode");
+        Table summary = new Table(
+                "Scenario",
+                Contender.OURS,
+                "Fastest peer",
+                "Ratio",
+                "Ratio to Bucket4j's better mode",
+                "Redis CPU to the fastest peer's");
         Table details = new Table("Scenario", "Contender", Result.COLUMNS);
         results.forEach((scenario, raced) -> {
             double ours = raced.get(0).perSecond();
@@ -33,7 +38,8 @@ final class Comparison {
                     Result.figure(ours) + "/s",
                     peer.name() + ", " + Result.figure(peer.perSecond()) + "/s",
                     "**" + Table.ratio(ours, peer.perSecond()) + "**",
-                    Table.ratio(ours, fastestPeer(raced, "Bucket4j").perSecond()));
+                    Table.ratio(ours, fastestPeer(raced, "Bucket4j").perSecond()),
+                    Table.ratio(raced.get(0).redisMicrosPerDecision(), peer.redisMicrosPerDecision()));
             raced.forEach(result -> details.row(scenario.shortTitle(), result.name(), result.cells()));
         });
         return summary + "\n![Requests per second, by scenario and contender](" + chartFile + ")\n\n" + details;

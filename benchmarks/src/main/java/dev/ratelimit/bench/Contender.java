@@ -21,8 +21,8 @@ interface Contender extends AutoCloseable {
 
     static Map<String, BiFunction<RedisURI, List<Tier>, Contender>> peers() {
         Map<String, BiFunction<RedisURI, List<Tier>, Contender>> peers = new LinkedHashMap<>();
-        peers.put("Bucket4j", (redis, tiers) -> new Bucket4jPeer(redis, tiers, false));
-        peers.put("Bucket4j batching", (redis, tiers) -> new Bucket4jPeer(redis, tiers, true));
+        peers.put("Bucket4j", (redis, tiers) -> new Bucket4jPeer(redis, tiers, Bucket4jPeer.Mode.PLAIN));
+        peers.put("Bucket4j batching", (redis, tiers) -> new Bucket4jPeer(redis, tiers, Bucket4jPeer.Mode.BATCHING));
         peers.put("Redisson", RedissonPeer::new);
         peers.put("Gateway", GatewayPeer::new);
         return peers;

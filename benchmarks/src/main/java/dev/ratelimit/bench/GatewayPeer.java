@@ -16,7 +16,7 @@ final class GatewayPeer extends Peer {
 
     GatewayPeer(RedisURI redis, List<Tier> tiers) {
         super(tiers);
-        client = RedisClient.create(redis);
+        client = Clients.lettuce(redis);
         commands = client.connect().sync();
         sha = commands.scriptLoad(Programs.resource("META-INF/scripts/request_rate_limiter.lua"));
         arguments = tiers.stream().map(tier -> arguments(tier.limit())).toList();

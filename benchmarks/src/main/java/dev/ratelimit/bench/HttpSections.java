@@ -13,7 +13,6 @@ final class HttpSections {
     static final List<Scenario> SCENARIOS = List.of(Scenario.SPREAD, Scenario.TIERS, Scenario.FLOOD);
 
     private static final String NO_LIMITER = "no limiter";
-    private static final String JAVA_HOME = System.getProperty("java.home");
 
     private static final Duration ROUND = Duration.ofSeconds(2);
 
@@ -57,7 +56,7 @@ final class HttpSections {
     }
 
     private static double secondsToStart(String without, List<String> properties) throws Exception {
-        try (Server server = new Server(JAVA_HOME, without, properties)) {
+        try (Server server = new Server(without, properties)) {
             return server.startSeconds();
         }
     }
@@ -79,6 +78,9 @@ final class HttpSections {
                     race.enter(name, server.load(scenario), refusesAll ? Verdicts.ALL_REFUSED : Verdicts.of(scenario));
                 });
                 results.put(scenario, race.run(ROUND));
+                for (Map.Entry<String, Server> server : servers.entrySet()) {
+                    server.getValue().checkAnswer(scenario, !server.getKey().equals(NO_LIMITER));
+                }
             }
             return results;
         } finally {
@@ -88,11 +90,11 @@ final class HttpSections {
 
     private Server start(String name, String without) throws IOException, InterruptedException {
         if (name.equals(Contender.OURS)) {
-            return new Server(JAVA_HOME, without, ourProperties());
+            return new Server(without, ourProperties());
         }
         List<String> properties =
                 name.equals(NO_LIMITER) ? List.of("refuse-flood=true") : List.of("peer=" + name, redisProperty());
-        return new Server(JAVA_HOME, without + "|" + Server.WITHOUT_STARTER, properties);
+        return new Server(without + "|" + Server.WITHOUT_STARTER, properties);
     }
 
     private List<String> ourProperties() {

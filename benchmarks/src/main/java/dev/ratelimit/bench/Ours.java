@@ -18,6 +18,9 @@ import java.util.concurrent.atomic.AtomicInteger;
 final class Ours implements Contender {
     private static final AtomicInteger NAMESPACES = new AtomicInteger();
 
+    /** Long enough for a slow leaky bucket to admit all of a race. */
+    private static final Duration QUEUE = Duration.ofDays(1);
+
     final RateLimiter limiter;
     private final Store store;
     private final List<Tier> tiers;
@@ -36,6 +39,9 @@ final class Ours implements Contender {
         for (Tier tier : tiers) {
             Policy.Builder policy =
                     Policy.named(tier.name()).limit(List.of(tier.limit())).algorithm(algorithm);
+            if (algorithm == Algorithm.LEAKY_BUCKET) {
+                policy.maxWait(QUEUE);
+            }
             limiter.addPolicy((tier.name().equals(Tier.GLOBAL) ? policy.global() : policy).build());
         }
     }
@@ -54,7 +60,7 @@ final class Ours implements Contender {
 
     /** Takes a turn without sleeping for it. */
     boolean reserve(String[] callers) {
-        return verdict(limiter.reserve(Decision.unlimited(), charges(callers), Duration.ofSeconds(5)))
+        return verdict(limiter.reserve(Decision.unlimited(), charges(callers), QUEUE))
                 .allowed();
     }
 

@@ -10,7 +10,7 @@ import java.util.function.DoubleSupplier;
 final class Race implements AutoCloseable {
     static final int ROUNDS = 5;
 
-    private static final int MAX_WARM_UPS = 30;
+    private static final int MAX_WARM_UPS = 90;
     private static final long QUIET_COMPILING_MILLIS = 200;
 
     private static final class Entrant {
@@ -37,7 +37,7 @@ final class Race implements AutoCloseable {
                     return;
                 }
             }
-            System.err.println(name + " is timed although its JVM is still compiling");
+            throw new IllegalStateException(name + " cannot be timed, since its JVM never stops compiling");
         }
 
         void check(long requests, long refused) {
@@ -97,8 +97,15 @@ final class Race implements AutoCloseable {
         return results;
     }
 
+    /** Closes them all, also after one has failed. */
     @Override
     public void close() {
-        toClose.forEach(Contender::close);
+        if (!toClose.isEmpty()) {
+            try {
+                toClose.remove(0).close();
+            } finally {
+                close();
+            }
+        }
     }
 }

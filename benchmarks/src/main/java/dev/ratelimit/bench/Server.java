@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.ratelimit.testing.RedisProcess;
 import java.io.IOException;
 import java.io.InputStream;
+import java.net.HttpURLConnection;
 import java.net.URI;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -17,13 +18,14 @@ final class Server implements AutoCloseable {
     static final String WITHOUT_STARTER = "ratelimit-spring.*|.*data-redis.*|spring-(boot-)?data.*|ipaddress.*";
 
     private static final int CONNECTIONS = 64;
+    private static final List<String> HEADERS = List.of("RateLimit-Limit", "RateLimit-Remaining", "RateLimit-Reset");
 
     private final String url;
     private final Process process;
     private final double startSeconds;
 
     /** Leaves out the class path entries that match {@code without}, and returns once the server answers. */
-    Server(String javaHome, String without, List<String> properties) throws IOException, InterruptedException {
+    Server(String without, List<String> properties) throws IOException, InterruptedException {
         int port = RedisProcess.freePort();
         url = "http://" + RedisProcess.HOST + ":" + port;
         List<String> arguments = new ArrayList<>(properties);
@@ -35,7 +37,8 @@ final class Server implements AutoCloseable {
                 "logging.level.root=error"));
         arguments.replaceAll(property -> "--" + property);
         long began = System.nanoTime();
-        process = new ProcessBuilder(Programs.java(javaHome, without, ServerApplication.class, arguments))
+        process = new ProcessBuilder(
+                        Programs.java(System.getProperty("java.home"), without, ServerApplication.class, arguments))
                 .inheritIO()
                 .start();
         Runtime.getRuntime().addShutdownHook(new Thread(process::destroyForcibly));
@@ -64,6 +67,25 @@ final class Server implements AutoCloseable {
                 return ask("/compiling");
             }
         };
+    }
+
+    /** To {@code wrk} any error is a refusal, so this looks at one whole answer. A flood may have a few tokens left. */
+    void checkAnswer(Scenario scenario, boolean withHeaders) throws IOException {
+        int wanted = scenario == Scenario.FLOOD ? 429 : 200;
+        for (long i = 0; i <= 2 * Scenario.FLOOD.tiers.get(0).limit().tokens(); i++) {
+            HttpURLConnection call = (HttpURLConnection)
+                    URI.create(url + scenario.path()).toURL().openConnection();
+            call.setRequestProperty("X-API-Key", scenario.tiers.get(0).caller(0));
+            call.setRequestProperty(
+                    "X-Forwarded-For", Scenario.TIERS.tiers.get(1).caller(0));
+            boolean right = call.getResponseCode() == wanted
+                    && (!withHeaders || HEADERS.stream().allMatch(name -> call.getHeaderField(name) != null));
+            call.disconnect();
+            if (right) {
+                return;
+            }
+        }
+        throw new IOException(scenario.path() + " does not answer " + wanted + " with " + HEADERS);
     }
 
     private Round underLoad(Scenario scenario, Duration duration, int connections)

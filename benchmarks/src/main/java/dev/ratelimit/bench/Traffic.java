@@ -18,7 +18,9 @@ import org.HdrHistogram.Histogram;
 /** Closed-loop load through a Java API, from callers drawn at random. */
 final class Traffic {
     /** Reading the clock for every request would be a large part of the fastest ones. */
-    private static final int TIMED_ONE_IN = 16;
+    private static final int FAST_TIMED_ONE_IN = 16;
+
+    private static final long FAST_NANOS = 2000;
 
     private static final Executor PLATFORM_THREADS = Executors.newCachedThreadPool(work -> {
         Thread thread = new Thread(work);
@@ -81,13 +83,17 @@ final class Traffic {
     private void send(Predicate<String[]> admits, AtomicBoolean over, Tally tally) {
         long requests = 0;
         long refused = 0;
+        boolean fast = false;
         while (!over.get()) {
             String[] request = draw();
-            boolean timed = requests++ % TIMED_ONE_IN == TIMED_ONE_IN / 2;
+            boolean timed = ++requests % FAST_TIMED_ONE_IN == 0 || !fast;
             long sent = timed ? System.nanoTime() : 0;
             refused += admits.test(request) ? 0 : 1;
             if (timed) {
-                tally.latency.recordValue(System.nanoTime() - sent);
+                long nanos = System.nanoTime() - sent;
+                // Once fast, a thread stays so, or its slow requests would be timed more often than the others.
+                fast |= nanos < FAST_NANOS;
+                tally.latency.recordValue(nanos);
             }
         }
         tally.add(requests, refused);

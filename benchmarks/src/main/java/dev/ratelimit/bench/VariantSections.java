@@ -1,6 +1,7 @@
 package dev.ratelimit.bench;
 
 import dev.ratelimit.Algorithm;
+import dev.ratelimit.Charge;
 import dev.ratelimit.redis.LettuceConnector;
 import dev.ratelimit.redis.RedisStore;
 import dev.ratelimit.spring.redis.SpringRedisConnectors;
@@ -31,7 +32,7 @@ final class VariantSections {
         List<Algorithm> logAndBucket = List.of(Algorithm.TOKEN_BUCKET, Algorithm.SLIDING_LOG);
         return String.join(
                 "\n",
-                algorithms("Spread", List.of(Algorithm.values()), new Tier("per-key", "100_000/min", 100_000), 1),
+                algorithms("Spread", List.of(Algorithm.values()), new Tier("per-key", "100_000/1000h", 100_000), 1),
                 algorithms("Spread, cost 10,000", logAndBucket, new Tier("per-key", "100_000/100ms", 100_000), 10_000),
                 longLog(logAndBucket));
     }
@@ -93,18 +94,32 @@ final class VariantSections {
         }
     }
 
-    /** At these limits no key expires during the race, so Redis really holds that many. */
+    /** Each has a Redis of its own, and at this limit no key expires during the race. */
     String callers() throws Exception {
-        try (Race race = redis.race()) {
-            for (int callers : List.of(100_000, 1_000_000)) {
-                List<Tier> tiers = List.of(new Tier("per-key", "1000/30d", callers));
-                Ours ours = race.closing(new Ours(redis.uri(), tiers));
-                Traffic traffic = new Traffic(tiers);
-                traffic.nonBlocking(ours, 1000).run(Duration.ofMillis(callers / 70));
-                race.enter(Result.figure(callers) + " callers", traffic.blocking(ours, THREADS));
-            }
+        try (BenchRedis other = new BenchRedis();
+                Race race = new Race(() -> redis.cpuSeconds() + other.cpuSeconds())) {
+            enterWithAllStored(race, redis, 100_000);
+            enterWithAllStored(race, other, 1_000_000);
             return Table.relativeToFirst("Spread", race.run(ROUND));
         }
+    }
+
+    private static void enterWithAllStored(Race race, BenchRedis server, int callers) {
+        Tier tier = new Tier("per-key", "1000/30d", callers);
+        server.empty();
+        Ours ours = race.closing(new Ours(server.uri(), List.of(tier)));
+        int together = 100;
+        for (int first = 0; first < callers; first += together) {
+            ours.limiter
+                    .tryAcquire(IntStream.range(first, first + together)
+                            .mapToObj(i -> Charge.of(tier.name(), tier.caller(i), 1))
+                            .toList())
+                    .orThrow();
+        }
+        if (server.keyCount() < callers) {
+            throw new IllegalStateException("Redis holds only " + server.keyCount() + " keys of " + callers);
+        }
+        race.enter(Result.figure(callers) + " callers", new Traffic(List.of(tier)).blocking(ours, THREADS));
     }
 
     String clients() throws Exception {

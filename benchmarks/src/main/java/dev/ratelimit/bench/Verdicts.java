@@ -1,7 +1,5 @@
 package dev.ratelimit.bench;
 
-import java.util.concurrent.atomic.AtomicLong;
-
 /** Checks one contender's verdicts over all of its rounds, so that no figure comes from a limiter that does not limit. */
 @FunctionalInterface
 interface Verdicts {
@@ -13,27 +11,48 @@ interface Verdicts {
     void check(long requests, long refused);
 
     static Verdicts of(Scenario scenario) {
-        if (scenario != Scenario.FLOOD) {
-            return ALL_ADMITTED;
-        }
-        Tier tier = scenario.tiers.get(0);
-        long burst = tier.callerCount() * tier.limit().tokens();
-        long beganNanos = System.nanoTime();
-        AtomicLong admittedSoFar = new AtomicLong();
-        return (requests, refused) -> {
-            long admitted = admittedSoFar.addAndGet(requests - refused);
-            // Gateway counts in whole seconds, so it can be two refills ahead.
-            double seconds = (System.nanoTime() - beganNanos) / 1e9 + 2;
-            double most = burst * (1 + seconds / tier.limit().period().toSeconds());
-            require(
-                    admitted >= burst * 0.95 && admitted <= most,
-                    admitted + " requests of a flood were admitted in " + seconds + " s");
-        };
+        return scenario == Scenario.FLOOD ? new Flood(scenario.tiers.get(0)) : ALL_ADMITTED;
     }
 
     private static void require(boolean holds, String otherwise) {
         if (!holds) {
             throw new IllegalStateException(otherwise);
+        }
+    }
+
+    /** Every caller gets its burst and, in time, its refill, but no more. */
+    final class Flood implements Verdicts {
+        private final long burst;
+        private final double periodNanos;
+        private final long beganNanos = System.nanoTime();
+        private long drainedNanos;
+        private long asked;
+        private long admitted;
+
+        private Flood(Tier tier) {
+            burst = tier.callerCount() * tier.limit().tokens();
+            periodNanos = (double) tier.limit().period().toNanos();
+        }
+
+        @Override
+        public void check(long requests, long refused) {
+            long now = System.nanoTime();
+            boolean wasDrained = isDrained();
+            asked += requests;
+            admitted += requests - refused;
+            drainedNanos = wasDrained ? drainedNanos : now;
+            // Redisson hands nothing back until a whole period has passed.
+            boolean refilled = (now - drainedNanos) / periodNanos > 1.1;
+            double least = refilled ? 1.5 * burst : isDrained() ? 0.95 * burst : 0;
+            // Gateway counts in whole seconds, so it can be two refills ahead.
+            double most = burst * (1 + (now - beganNanos + 2e9) / periodNanos);
+            require(
+                    admitted >= least && admitted <= most,
+                    admitted + " requests of a flood were admitted, and not " + least + " to " + most);
+        }
+
+        private boolean isDrained() {
+            return asked >= 2 * burst;
         }
     }
 }
