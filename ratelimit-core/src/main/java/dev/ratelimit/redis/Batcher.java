@@ -21,7 +21,7 @@ final class Batcher {
     private static final int MAX_WORK = 200;
 
     /** About what a call costs this instance and Redis together, whatever it carries. */
-    private static final long CALL_MICROS = 100;
+    private static final long CALL_NANOS = 100_000;
 
     /** Also bounds the harm while only slow trips have been seen, as in a JVM that has just started. */
     private static final int MAX_DISTANCE = 16;
@@ -31,13 +31,12 @@ final class Batcher {
 
     private final Session session;
     private final KeyLayout layout;
-    private final ScriptClock clock;
-    private final CallListener listener;
+    private final ShardSettings settings;
     private final Deque<Job> queue = new ArrayDeque<>();
     private int queuedWork;
     private int callsInFlight;
     private int workInFlight;
-    private long shortestTripMicros = Long.MAX_VALUE;
+    private long shortestTripNanos = Long.MAX_VALUE;
 
     /** How many calls' cost one round trip is worth: 0 on loopback, and about 12 across zones. */
     private long distance;
@@ -47,11 +46,10 @@ final class Batcher {
 
     private @Nullable Thread lastSender;
 
-    Batcher(Session session, KeyLayout layout, ScriptClock clock, CallListener listener) {
+    Batcher(Session session, KeyLayout layout, ShardSettings settings) {
         this.session = session;
         this.layout = layout;
-        this.clock = clock;
-        this.listener = listener;
+        this.settings = settings;
     }
 
     Session session() {
@@ -79,12 +77,11 @@ final class Batcher {
 
     private void send(List<Job> jobs) {
         Batch batch = new Batch(jobs, layout);
-        long sentNanos = System.nanoTime();
-        long sentMicros = clock.elapsedMicros();
-        session.send(Script.DECIDE, batch.keys(), batch.argument(clock), reply -> {
-            long nanos = System.nanoTime() - sentNanos;
+        long sent = settings.tripNanos().getAsLong();
+        session.send(Script.DECIDE, batch.keys(), batch.argument(settings.clock()), reply -> {
+            long nanos = settings.tripNanos().getAsLong() - sent;
             // The next call goes first, so that Redis works while this one's threads are woken.
-            sendWhileDue(afterReply(batch.work(), clock.elapsedMicros() - sentMicros));
+            sendWhileDue(afterReply(batch.work(), nanos));
             tellListener(jobs.size(), nanos);
             batch.complete(reply);
         });
@@ -92,7 +89,7 @@ final class Batcher {
 
     private void tellListener(int jobs, long nanos) {
         try {
-            listener.called(jobs, nanos);
+            settings.listener().called(jobs, nanos);
         } catch (RuntimeException e) {
             LOG.log(Level.DEBUG, "The call listener failed", e);
         }
@@ -109,10 +106,9 @@ final class Batcher {
         return takeIfDue();
     }
 
-    private synchronized @Nullable List<Job> afterReply(int work, long tripMicros) {
-        // An instance's own clock can step back.
-        shortestTripMicros = tripMicros < 0 ? shortestTripMicros : Math.min(shortestTripMicros, tripMicros);
-        distance = Math.min(shortestTripMicros / CALL_MICROS, MAX_DISTANCE);
+    private synchronized @Nullable List<Job> afterReply(int work, long tripNanos) {
+        shortestTripNanos = Math.min(shortestTripNanos, tripNanos);
+        distance = Math.min(shortestTripNanos / CALL_NANOS, MAX_DISTANCE);
         callsInFlight--;
         workInFlight -= work;
         // Netty's own thread writes at once, and so would overtake a call that another thread has only queued for it.

@@ -111,7 +111,7 @@ final class Link {
             rollCall.rejoin();
             probe(session);
             beat(session, onBeat);
-            Batcher opened = new Batcher(session, layout, settings.clock(), settings.listener());
+            Batcher opened = new Batcher(session, layout, settings);
             endOutage();
             batcher = opened;
             run.firstAttempt.complete(null);

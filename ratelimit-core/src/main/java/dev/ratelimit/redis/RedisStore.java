@@ -20,6 +20,7 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
+import java.util.function.LongSupplier;
 import java.util.stream.Stream;
 
 /**
@@ -52,6 +53,7 @@ public final class RedisStore implements Store {
                 builder.connector,
                 builder.timeout,
                 clock,
+                builder.tripNanos,
                 builder.listener,
                 Executors.newSingleThreadScheduledExecutor(RedisStore::alarmThread));
         List<KeyLayout> layouts = KeyLayout.shards(builder.namespace, builder.shards);
@@ -159,6 +161,7 @@ public final class RedisStore implements Store {
         private Duration timeout = DEFAULT_TIMEOUT;
         private int shards = 1;
         private ScriptClock clock = ScriptClock.SERVER;
+        private LongSupplier tripNanos = System::nanoTime;
         private long maxLocalCallers = MemoryStore.DEFAULT_MAX_CALLERS;
         private CallListener listener = (decisions, nanos) -> {};
 
@@ -196,6 +199,11 @@ public final class RedisStore implements Store {
 
         Builder clock(ScriptClock clock) {
             this.clock = clock;
+            return this;
+        }
+
+        Builder tripNanos(LongSupplier tripNanos) {
+            this.tripNanos = tripNanos;
             return this;
         }
 

@@ -18,7 +18,7 @@ record ScriptClock(Clock clock, boolean isClients) {
         return Durations.epochMicros(clock);
     }
 
-    /** For measuring, here, a wait that the script gave, or a trip to it. */
+    /** For measuring, here, a wait that the script gave. */
     long elapsedMicros() {
         return isClients ? epochMicros() : System.nanoTime() / 1000;
     }

@@ -54,12 +54,13 @@ public final class Failover implements Ledger {
     @Override
     public CompletableFuture<Void> reset(Claim claim) {
         standby.reset(claim);
-        return remote.reset(claim);
+        // Afterwards, since a refusal may still be on its way.
+        return remote.reset(claim).whenComplete((done, failure) -> standby.forgetRefusal(claim));
     }
 
     @Override
     public CompletableFuture<Void> resetAll(Policy policy) {
         standby.resetAll(policy);
-        return remote.resetAll(policy);
+        return remote.resetAll(policy).whenComplete((done, failure) -> standby.forgetRefusals(policy));
     }
 }

@@ -92,12 +92,18 @@ public final class Standby {
     }
 
     void reset(Claim claim) {
-        lastRefusals.forget(claim);
         shares.reset(claim).join();
     }
 
     void resetAll(Policy policy) {
-        lastRefusals.forgetAll(policy);
         shares.resetAll(policy).join();
+    }
+
+    void forgetRefusal(Claim claim) {
+        lastRefusals.forget(claim);
+    }
+
+    void forgetRefusals(Policy policy) {
+        lastRefusals.forgetAll(policy);
     }
 }

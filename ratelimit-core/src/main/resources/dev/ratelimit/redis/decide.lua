@@ -68,6 +68,8 @@ while at <= inputBytes do
   end
 end
 
+-- Only a damaged value asks for more, and an expiry that Redis refused would fail the whole call.
+local LONGEST_LIFE = horizon - now
 local lastLife, lifeMillis
 for key = wholeKeys - #keys, wholeKeys do
   local life = lives[key]
@@ -75,7 +77,8 @@ for key = wholeKeys - #keys, wholeKeys do
     if life ~= lastLife then
       -- Formatted here because some Redis versions pass a round number to a command in exponent form. Redis counts
       -- the expiry from a clock that it cut to milliseconds before TIME was read, hence the extra two.
-      lastLife, lifeMillis = life, format('%d', (life > 0 and life or 0) / 1000 + 2 + graceMillis)
+      local bounded = life > 0 and (life < LONGEST_LIFE and life or LONGEST_LIFE) or 0
+      lastLife, lifeMillis = life, format('%d', bounded / 1000 + 2 + graceMillis)
     end
     if key > 0 then
       call('SET', keys[key], values[key], 'PX', lifeMillis)

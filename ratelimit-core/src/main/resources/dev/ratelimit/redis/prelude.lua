@@ -23,8 +23,8 @@ local horizon = now + 4e14
 --   step(value, key, cost, patience, mark) -> wait, mark, remaining, reset, newValue, life
 --
 -- A step reads a key's value as of now. It charges a cost whose wait is within the patience, or refunds a negative one
--- if the mark still counts. It changes nothing itself, so dropping its new value undoes it. It gives no new value if
--- the old one will do.
+-- if the mark still counts. It gives no new value if the old one will do. Dropping the new value undoes a charge;
+-- a refund is never undone.
 local algorithms = {}
 
 -- By number, the keys that their algorithm reads in parts. Each has a method save(value, lifeMillis).

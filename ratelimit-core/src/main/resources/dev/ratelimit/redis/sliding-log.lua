@@ -21,11 +21,32 @@ algorithms['sliding-log'] = function(tokens, period, _, _, maxUsed)
   end
 
   -- Entries up to log.kept are as Redis has them, and later ones are in log.rewritten.
-  local function entry(log, index)
+  local function stored(log, index)
     if index > log.kept then
       return unpackFrom(ENTRY, log.rewritten[index])
     end
     return unpackFrom(ENTRY, pageOf(log, index))
+  end
+
+  -- A refund lowers the total of its own entry and of all later ones. Until the log is saved it is only noted, so that
+  -- a call rewrites those entries once, however many refunds it has.
+  local function refundedUpTo(log, index)
+    local sum = 0
+    if log.refunds then
+      for itsIndex, refunded in pairs(log.refunds) do
+        sum = itsIndex <= index and sum + refunded or sum
+      end
+    end
+    return sum
+  end
+
+  local function entry(log, index)
+    local time, total = stored(log, index)
+    return time, total - refundedUpTo(log, index)
+  end
+
+  local function totalBefore(log, index)
+    return index == log.first and log.base or select(2, entry(log, index - 1))
   end
 
   -- The first entry whose time and total both reach these. Steps double from the front, where it usually is.
@@ -49,34 +70,47 @@ algorithms['sliding-log'] = function(tokens, period, _, _, maxUsed)
         log.last, log.time = log.last + 1, now
       end
       log.total, log.kept = total, min(log.kept, log.last - 1)
-      log.rewritten[log.last] = pack(ENTRY, log.time, total)
+      log.rewritten[log.last] = pack(ENTRY, log.time, total + refundedUpTo(log, log.last))
     end
   end
 
-  -- The work is the entries made since the charge, whose running totals all drop.
   local function refund(log, most, mark)
     local index = firstReaching(log, mark, 0)
     if index > log.last or entry(log, index) ~= mark then
       return
     end
-    local before, _, after = log.base, entry(log, index)
-    if index > log.first then
-      _, before = entry(log, index - 1)
+    local refunded = min(most, totalBefore(log, index + 1) - totalBefore(log, index))
+    log.refunds = log.refunds or {}
+    log.refunds[index], log.total = (log.refunds[index] or 0) + refunded, log.total - refunded
+    while log.first <= log.last and totalBefore(log, log.last) == log.total do
+      log.last = log.last - 1
     end
-    local refunded = min(most, after - before)
-    local removed = refunded == after - before and 1 or 0
-    log.last = log.last - removed
-    for i = index, log.last do
-      local time, total = entry(log, i + removed)
-      log.rewritten[i] = pack(ENTRY, time, total - refunded)
+    log.kept, log.time = min(log.kept, log.last), log.first <= log.last and entry(log, log.last) or 0
+  end
+
+  -- An emptied entry goes, or work that is always handed back would grow the log without bound.
+  local function applyRefunds(log)
+    local refunds, from = log.refunds, log.kept + 1
+    for index in pairs(refunds) do
+      from = min(from, index)
     end
-    log.kept = min(log.kept, index - 1)
-    log.total = log.total - refunded
-    log.time = log.first <= log.last and entry(log, log.last) or 0
+    local rewritten, last, before, refunded = {}, from - 1, totalBefore(log, from), 0
+    for index = from, log.last do
+      local time, total = stored(log, index)
+      refunded = refunded + (refunds[index] or 0)
+      if total - refunded > before then
+        last, before = last + 1, total - refunded
+        rewritten[last] = pack(ENTRY, time, before)
+      end
+    end
+    log.rewritten, log.kept, log.last = rewritten, from - 1, last
   end
 
   local function save(log, total, lifeMillis)
     enter(log, total)
+    if log.refunds then
+      applyRefunds(log)
+    end
     local key, first, last, kept = log.key, log.first, log.last, log.kept
     local tail = table.concat(log.rewritten, '', kept + 1, last)
     if kept >= PAGE_SLOTS and first <= last / 2 then
@@ -127,20 +161,20 @@ algorithms['sliding-log'] = function(tokens, period, _, _, maxUsed)
       refund(log, -cost, chargedMark)
     end
 
-    local wait, mark, total, time = 0, 0, log.total, log.first <= log.last and log.time
+    local wait, mark, changed, total, time = 0, 0, cost < 0, log.total, log.first <= log.last and log.time
     if cost > 0 then
       local mustLapse = total + cost - tokens
-      -- A debt may be more than the limit, and so has no wait.
+      -- Only a debt can exceed the limit, and that is charged whatever its wait.
       if mustLapse > log.base and cost <= tokens then
         wait = entry(log, firstReaching(log, 0, mustLapse)) + period - now
       end
       if wait <= patience then
         total = min(total + cost, log.base + maxUsed)
         time = total > log.total and max(time or now, now) or time
-        mark = time
+        mark, changed = time, true
       end
     end
     local reset = time and time + period - now or 0
-    return wait, mark, max(0, tokens - (total - log.base)), reset, (cost < 0 or mark > 0) and total, reset
+    return wait, mark, max(0, tokens - (total - log.base)), reset, changed and total, reset
   end
 end

@@ -21,7 +21,7 @@ algorithms['sliding-window'] = function(tokens, period, _, _, maxUsed, edges)
     if cost > 0 then
       local counted, weighing = min(current, tokens), min(previous, tokens)
       local room = tokens - counted - cost
-      -- A debt may be more than the limit, and so has no wait.
+      -- Only a debt can exceed the limit, and that is charged whatever its wait.
       if room < 0 and cost <= tokens then
         wait = nextEnds - divide(tokens - cost, nextEnds - ends, 0, counted) - now
       elseif room >= 0 and room < weighing then

@@ -1,5 +1,6 @@
 -- The twin of Standing.java: a caller's ban and attempts in flight on one policy. Its rule's period is the ban.
 -- Its step waits out the ban, starts an attempt for a cost of 1, ends one for -1, and reads the attempts before that.
+-- In place of a mark it takes how long its claim's rules are used up for, which starts a ban unless it is zero.
 algorithms['standing'] = function(_, ban)
   return function(value, _, cost, patience, usedUpFor)
     local STORED, BYTES, ATTEMPT_MICROS = '<I7I7I7I7', 28, 60e6

@@ -27,6 +27,11 @@ interface CostContract extends Contract {
         t.ask(3).admitted().left(0);
     }
 
+    @EveryCountingAlgorithm
+    default void aClockThatStandsAtZeroStillCounts(Algorithm algorithm) {
+        timeline(algorithm, "10/min").at("1970-01-01T00:00:00Z").admitsExactly(10);
+    }
+
     @EveryAlgorithm
     default void aCostAboveTheLimitNeverFitsAndTakesNothing(Algorithm algorithm) {
         Timeline t = timeline(algorithm, "10/min");

@@ -102,6 +102,11 @@ final class History {
         }
     }
 
+    /** Refunds one of the earlier requests in full. */
+    void handBack() {
+        settle(anyTaken(), 0);
+    }
+
     /** A request that will not wait, with nothing else beside it. */
     void ask(long cost) {
         decide(new Request(policies, Caller.of(dice.oneIn(4) ? "bob" : "alice"), cost, 0), false);

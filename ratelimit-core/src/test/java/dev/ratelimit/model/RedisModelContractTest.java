@@ -105,6 +105,30 @@ class RedisModelContractTest {
                 .anyMatch(key -> TestRedis.shared().commands().strlen(key) > 4 * 1024);
     }
 
+    @Test
+    void allAgreeOnManyRefundsToALongSlidingLogInOneBatch() {
+        for (int seed = 0; seed < HISTORIES / 10; seed++) {
+            Dice dice = new Dice(-seed);
+            Policy log = Policy.named("log" + seed)
+                    .algorithm(SLIDING_LOG)
+                    .limit("500/min")
+                    .build();
+            new History(dice, clock, redis, List.of(log), seen).play(600, history -> {
+                history.nibble();
+                if (dice.oneIn(60)) {
+                    rig.holdReplies();
+                    for (int i = 0; i < 20; i++) {
+                        history.handBack();
+                        history.nibble();
+                    }
+                    rig.releaseReplies();
+                }
+                history.tick(0.02);
+            });
+        }
+        assertThat(Collections.max(rig.calls())).isGreaterThan(30);
+    }
+
     private History history(Dice dice, int seed, Algorithm algorithm) {
         Policy second = dice.policy("second" + seed, dice.oneOf(List.of(Algorithm.values())));
         return new History(dice, clock, redis, List.of(dice.policy("first" + seed, algorithm), second), seen);

@@ -89,6 +89,21 @@ class DamagedKeysTest {
     }
 
     @Test
+    void aHugeCountInTheLongFormFailsNoCall() {
+        RateLimiter limiter = addInstance(Policy.of("p", "20_000_000/90d"));
+        Decision charged = limiter.tryAcquire("p", "a");
+        String key = keysOf(limiter, "a").get(0);
+        int topOfUsed = 23 * 8;
+        redis.setbit(key, topOfUsed, 1);
+
+        limiter.refund(charged);
+
+        assertThat(limiter.tryAcquire("p", "b").degraded()).isFalse();
+        assertThat(Duration.ofMillis(redis.pttl(key)).toDays()).isBetween(10 * 365L, 13 * 365L);
+        fleet.assertNoOutage();
+    }
+
+    @Test
     void aBanOfAnotherTypeIsReplaced() {
         RateLimiter limiter = addInstance(
                 Policy.named("p").limit("1/min").ban(Duration.ofHours(1)).build());

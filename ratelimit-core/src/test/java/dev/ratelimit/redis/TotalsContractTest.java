@@ -4,8 +4,10 @@ import static dev.ratelimit.Algorithm.LEAKY_BUCKET;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.ratelimit.Algorithm;
+import dev.ratelimit.Caller;
 import dev.ratelimit.Charge;
 import dev.ratelimit.Decision;
+import dev.ratelimit.Mode;
 import dev.ratelimit.Policy;
 import dev.ratelimit.RateLimiter;
 import dev.ratelimit.testing.RedisRig;
@@ -95,6 +97,28 @@ class TotalsContractTest {
         assertThat(inOneCall(10, i -> List.of(Charge.of("api", "alice", 1))))
                 .filteredOn(Decision::allowed)
                 .hasSize(1);
+    }
+
+    @Test
+    void aShadowPolicyThatIsNamedFirstGetsItsOwnCosts() {
+        limiter.addPolicy(Policy.named("trial").limit("100/h").mode(Mode.SHADOW).build());
+        limiter.addPolicy(Policy.of("api", "50/h"));
+
+        List<Decision> decisions =
+                inOneCall(10, i -> List.of(Charge.of("trial", "alice", 3), Charge.of("api", "alice", 1)));
+
+        assertThat(decisions).allMatch(Decision::allowed);
+        assertThat(limiter.peek("api", "alice").remaining()).isEqualTo(40);
+        assertThat(limiter.peek("trial", "alice").budgets().get(0).remaining()).isEqualTo(70);
+    }
+
+    @Test
+    void aCallerOnTwoPlansIsHeldToEachInTurn() {
+        limiter.addPolicy(Policy.named("api").limit("5/h").plan("pro", "100/h").build());
+
+        assertThat(inOneCall(5, i -> List.of(Charge.of("api", Caller.of("alice", i < 2 ? "pro" : null), 1))))
+                .map(Decision::remaining)
+                .containsExactly(99L, 98L, 2L, 1L, 0L);
     }
 
     private List<Charge> ownAndGlobal(int caller) {

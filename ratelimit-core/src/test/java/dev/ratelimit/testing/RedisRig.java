@@ -4,6 +4,7 @@ import dev.ratelimit.redis.LettuceConnector;
 import dev.ratelimit.redis.RedisStore;
 import dev.ratelimit.redis.ScriptConnection;
 import dev.ratelimit.redis.ScriptConnector;
+import dev.ratelimit.redis.Trips;
 import io.lettuce.core.ScanArgs;
 import io.lettuce.core.ScanIterator;
 import java.time.Clock;
@@ -43,7 +44,7 @@ public final class RedisRig implements AutoCloseable {
     }
 
     public RedisStore store(Clock clock) {
-        return store(builder -> builder.clientClock(clock));
+        return store(builder -> Trips.timedBy(clock, builder.clientClock(clock)));
     }
 
     public RedisStore store(UnaryOperator<RedisStore.Builder> settings) {
