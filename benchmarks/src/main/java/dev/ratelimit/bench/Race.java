@@ -26,12 +26,12 @@ final class Race implements AutoCloseable {
             this.verdicts = verdicts;
         }
 
-        /** Full load shows the compiler what is hot, but leaves it too little of two cores, so light load follows. */
+        /** Full load shows the compiler what is hot, but leaves it too little of two cores, so light load alternates with it. */
         void warmUp() throws Exception {
             for (int i = 0; i < MAX_WARM_UPS; i++) {
                 long before = load.compilingMillis();
-                Round full = load.run(Duration.ofSeconds(1));
                 Round light = load.run(Duration.ofSeconds(1), 2);
+                Round full = load.run(Duration.ofSeconds(1));
                 check(full.requests() + light.requests(), full.refused() + light.refused());
                 if (load.compilingMillis() - before < QUIET_COMPILING_MILLIS) {
                     return;
