@@ -52,13 +52,16 @@ final class ApiSections {
     }
 
     /** Each caller spends one token that takes a minute to come back, so that no key expires meanwhile. */
-    String memory() {
+    String memory() throws InterruptedException {
         Tier tier = new Tier("per-key", "60/h", 100_000);
         Map<String, Long> bytes = new LinkedHashMap<>();
-        contenders(List.of(tier)).forEach((name, open) -> {
+        for (Map.Entry<String, Supplier<Contender>> entry :
+                contenders(List.of(tier)).entrySet()) {
+            String name = entry.getKey();
             // Gateway's rate cannot go below a token a second.
-            Supplier<Contender> fitting =
-                    name.equals("Gateway") ? () -> new GatewayPeer(redis.uri(), Scenario.SPREAD.tiers) : open;
+            Supplier<Contender> fitting = name.equals("Gateway")
+                    ? () -> new GatewayPeer(redis.uri(), Scenario.SPREAD.tiers)
+                    : entry.getValue();
             redis.empty();
             long before = redis.dataBytes();
             try (Contender contender = fitting.get()) {
@@ -70,7 +73,7 @@ final class ApiSections {
                 Verdicts.ALL_ADMITTED.check(tier.callerCount(), refused);
             }
             bytes.put(name, (redis.dataBytes() - before) / tier.callerCount());
-        });
+        }
         double ours = (double) Objects.requireNonNull(bytes.get(Contender.OURS));
         Table table = new Table("Contender", "Redis bytes per caller", "Ours to it");
         bytes.forEach((name, each) -> table.row(name, each, Table.ratio(ours, (double) each)));

@@ -41,8 +41,9 @@ final class BenchRedis implements AutoCloseable {
         return commands.ping().equals("PONG");
     }
 
-    /** The bytes that keys take, without the buffers of connections. */
-    long dataBytes() {
+    /** The bytes that keys take, without the buffers of connections. Redis first gets time to finish rehashing. */
+    long dataBytes() throws InterruptedException {
+        Thread.sleep(2000);
         String info = commands.info("memory");
         return Long.parseLong(field(info, "used_memory")) - Long.parseLong(field(info, "mem_clients_normal"));
     }

@@ -15,6 +15,8 @@ import io.netty.channel.socket.nio.NioServerSocketChannel;
 import io.netty.channel.socket.nio.NioSocketChannel;
 import java.net.InetSocketAddress;
 import java.time.Duration;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 
 /** Puts Redis further away: what is sent to it arrives later, in order, with nothing held up behind it. */
@@ -22,6 +24,9 @@ import java.util.concurrent.TimeUnit;
 final class DelayingProxy implements AutoCloseable {
     private final EventLoopGroup loop = new MultiThreadIoEventLoopGroup(1, NioIoHandler.newFactory());
     private final RedisURI uri;
+
+    /** Netty's own timer rounds up to milliseconds, which under load would double the delay. */
+    private final ScheduledExecutorService timer = Executors.newSingleThreadScheduledExecutor();
 
     DelayingProxy(RedisURI redis, Duration delay) {
         Channel listening = new ServerBootstrap()
@@ -58,10 +63,11 @@ final class DelayingProxy implements AutoCloseable {
 
     @Override
     public void close() {
+        timer.shutdownNow();
         loop.shutdownGracefully(0, 1, TimeUnit.SECONDS);
     }
 
-    private static final class Relay extends ChannelInboundHandlerAdapter {
+    private final class Relay extends ChannelInboundHandlerAdapter {
         private final Channel to;
         private final Duration delay;
 
@@ -72,7 +78,11 @@ final class DelayingProxy implements AutoCloseable {
 
         @Override
         public void channelRead(ChannelHandlerContext context, Object bytes) {
-            context.executor().schedule(() -> to.writeAndFlush(bytes), delay.toNanos(), TimeUnit.NANOSECONDS);
+            if (delay.isZero()) {
+                to.writeAndFlush(bytes);
+            } else {
+                timer.schedule(() -> to.writeAndFlush(bytes), delay.toNanos(), TimeUnit.NANOSECONDS);
+            }
         }
 
         @Override

@@ -8,7 +8,7 @@ import java.util.function.DoubleSupplier;
 
 /** Warms contenders up, and then times them in turn, so that a slow spell of the machine falls on all alike. */
 final class Race implements AutoCloseable {
-    static final int ROUNDS = 5;
+    static final int ROUNDS = 9;
 
     private static final int MAX_WARM_UPS = 90;
     private static final long QUIET_COMPILING_MILLIS = 200;
