@@ -24,7 +24,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
 /** Batches whose requests share a key. The script replies once for each step that it took, so those can be counted. */
-class TotalsContractTest {
+class RedisTotalsContractTest {
     @AutoClose
     private final RedisRig rig = new RedisRig();
 

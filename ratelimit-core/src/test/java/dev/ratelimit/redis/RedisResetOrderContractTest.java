@@ -14,7 +14,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Nothing that was under way before a reset outlives it. */
-class ResetOrderContractTest {
+class RedisResetOrderContractTest {
     @AutoClose
     private final RedisRig rig = new RedisRig();
 
