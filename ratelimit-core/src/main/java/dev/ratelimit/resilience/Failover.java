@@ -9,11 +9,13 @@ import dev.ratelimit.Policy;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicInteger;
 
 /** Asks the remote ledger while it is up, and the standby when it is down or fails, so that no decision fails. */
 public final class Failover implements Ledger {
     private final Remote remote;
     private final Standby standby;
+    private final AtomicInteger finishedResets = new AtomicInteger();
 
     public Failover(Remote remote, Standby standby) {
         this.remote = remote;
@@ -25,11 +27,16 @@ public final class Failover implements Ledger {
         if (!remote.isUp()) {
             return CompletableFuture.completedFuture(standby.decide(ask, remote.instances()));
         }
+        int resetsBefore = finishedResets.get();
         return remote.decide(ask).handle((answers, failure) -> {
             if (failure != null) {
                 return standby.decide(ask, remote.instances());
             }
             standby.observe(answers);
+            if (finishedResets.get() != resetsBefore) {
+                // The answers may be older than that reset.
+                ask.claims().forEach(standby::forgetRefusal);
+            }
             return answers;
         });
     }
@@ -54,13 +61,20 @@ public final class Failover implements Ledger {
     @Override
     public CompletableFuture<Void> reset(Claim claim) {
         standby.reset(claim);
-        // Afterwards, since a refusal may still be on its way.
-        return remote.reset(claim).whenComplete((done, failure) -> standby.forgetRefusal(claim));
+        return thenForget(remote.reset(claim), () -> standby.forgetRefusal(claim));
     }
 
     @Override
     public CompletableFuture<Void> resetAll(Policy policy) {
         standby.resetAll(policy);
-        return remote.resetAll(policy).whenComplete((done, failure) -> standby.forgetRefusals(policy));
+        return thenForget(remote.resetAll(policy), () -> standby.forgetRefusals(policy));
+    }
+
+    /** Afterwards, since Redis goes on refusing until the reset has reached it. */
+    private CompletableFuture<Void> thenForget(CompletableFuture<Void> reset, Runnable forgetRefusals) {
+        return reset.whenComplete((done, failure) -> {
+            finishedResets.incrementAndGet();
+            forgetRefusals.run();
+        });
     }
 }
