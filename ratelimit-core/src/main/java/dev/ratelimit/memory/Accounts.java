@@ -49,7 +49,7 @@ final class Accounts {
         }
     }
 
-    /** The caller holds the account's monitor. If not, it must open the account again, and will find another. */
+    /** The caller holds the account's monitor. A closed account is dropped, so that opening it again finds another. */
     boolean isStillOpen(Account account) {
         if (account.closed) {
             close(account);

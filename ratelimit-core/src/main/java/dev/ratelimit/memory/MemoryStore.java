@@ -14,6 +14,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -58,14 +59,8 @@ public final class MemoryStore implements Store {
     }
 
     private Answer decideAlone(Claim claim, boolean peek) {
-        while (true) {
-            Account account = accounts.open(claim);
-            synchronized (account) {
-                if (accounts.isStillOpen(account)) {
-                    return tryOn(account, claim, nowMicros(), peek).conclude(!peek);
-                }
-            }
-        }
+        return fromAccount(
+                claim, account -> tryOn(account, claim, nowMicros(), peek).conclude(!peek));
     }
 
     private List<Answer> decideTogether(Ask ask) {
@@ -156,12 +151,18 @@ public final class MemoryStore implements Store {
     public void close() {}
 
     private void withAccount(Claim claim, Consumer<Account> action) {
+        fromAccount(claim, account -> {
+            action.accept(account);
+            return account;
+        });
+    }
+
+    private <T> T fromAccount(Claim claim, Function<Account, T> action) {
         while (true) {
             Account account = accounts.open(claim);
             synchronized (account) {
                 if (accounts.isStillOpen(account)) {
-                    action.accept(account);
-                    return;
+                    return action.apply(account);
                 }
             }
         }
