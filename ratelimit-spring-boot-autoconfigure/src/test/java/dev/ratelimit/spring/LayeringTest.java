@@ -33,7 +33,7 @@ class LayeringTest {
     void theGateKnowsNeitherPropertiesNorStoresNorMeters() {
         noClasses()
                 .that()
-                .resideInAPackage("dev.ratelimit.spring.web")
+                .resideInAnyPackage("..spring.policy", "..spring.http", "..spring.servlet")
                 .should()
                 .dependOnClassesThat()
                 .resideInAnyPackage(
@@ -53,7 +53,8 @@ class LayeringTest {
                 .resideInAPackage("dev.ratelimit.spring.redis")
                 .should()
                 .dependOnClassesThat()
-                .resideInAnyPackage("..web..", "jakarta.servlet..", "..spring.autoconfigure")
+                .resideInAnyPackage(
+                        "..web..", "..spring.http", "..spring.servlet", "jakarta.servlet..", "..spring.autoconfigure")
                 .check(MAIN);
     }
 

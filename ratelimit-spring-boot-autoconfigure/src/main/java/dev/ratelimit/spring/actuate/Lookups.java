@@ -5,8 +5,8 @@ import dev.ratelimit.Charge;
 import dev.ratelimit.Decision;
 import dev.ratelimit.Policy;
 import dev.ratelimit.RateLimiter;
-import dev.ratelimit.spring.web.Coverage;
-import dev.ratelimit.spring.web.Coverage.Applied;
+import dev.ratelimit.spring.servlet.RouteInspector;
+import dev.ratelimit.spring.servlet.RouteInspector.Applied;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.LinkedHashMap;
@@ -20,12 +20,12 @@ import org.springframework.http.HttpMethod;
 final class Lookups {
     private final RateLimiter limiter;
     private final Callers callers;
-    private final @Nullable Coverage coverage;
+    private final @Nullable RouteInspector inspector;
 
-    Lookups(RateLimiter limiter, Callers callers, @Nullable Coverage coverage) {
+    Lookups(RateLimiter limiter, Callers callers, @Nullable RouteInspector inspector) {
         this.limiter = limiter;
         this.callers = callers;
-        this.coverage = coverage;
+        this.inspector = inspector;
     }
 
     Map<String, Object> usage(Fields fields) {
@@ -74,9 +74,9 @@ final class Lookups {
         if (Arrays.stream(HttpMethod.values()).map(HttpMethod::name).noneMatch(method::equalsIgnoreCase)) {
             throw new IllegalArgumentException("The 'method' must be one of " + List.of(HttpMethod.values()));
         }
-        return coverage == null || coverage.isExempt(fields.orNull("user"), fields.orNull("address"))
+        return inspector == null || inspector.isExempt(fields.orNull("user"), fields.orNull("address"))
                 ? List.of()
-                : coverage.forPath(method, path);
+                : inspector.forPath(method, path);
     }
 
     private Map<String, Object> explain(Applied applied, @Nullable Caller caller, Decision decision, Fields fields) {

@@ -2,7 +2,7 @@ package dev.ratelimit.spring.actuate;
 
 import dev.ratelimit.Caller;
 import dev.ratelimit.Policy;
-import dev.ratelimit.spring.web.Coverage;
+import dev.ratelimit.spring.servlet.RouteInspector;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -17,10 +17,10 @@ final class PolicyKeys {
     /** Some applications sign a client in with its API key as the user's name. */
     private static final Pattern LIKE_A_KEY = Pattern.compile("[\\w+/=-]{20}");
 
-    private final @Nullable Coverage coverage;
+    private final @Nullable RouteInspector inspector;
 
-    PolicyKeys(@Nullable Coverage coverage) {
-        this.coverage = coverage;
+    PolicyKeys(@Nullable RouteInspector inspector) {
+        this.inspector = inspector;
     }
 
     /** The key, or null for a policy that only the Java API uses. */
@@ -29,7 +29,7 @@ final class PolicyKeys {
         if (policy.isGlobal()) {
             return "global";
         }
-        return coverage == null ? null : coverage.keyOf(policy.name());
+        return inspector == null ? null : inspector.keyOf(policy.name());
     }
 
     /** Whether the id holds only a user's name or an address, and so may be shown. */
@@ -53,16 +53,16 @@ final class PolicyKeys {
 
     /** The caller of a request with these fields, or none if that hangs on an address which is not among them. */
     Optional<Caller> callerOf(Policy policy, Fields fields) {
-        if (coverage == null) {
+        if (inspector == null) {
             return Optional.empty();
         }
         String apiKey = fields.orNull("apiKey");
         String user = fields.orNull("user");
         String address = fields.orNull("address");
         String plan = fields.orNull("plan");
-        Caller caller = coverage.callerOf(policy.name(), apiKey, user, address, plan);
+        Caller caller = inspector.callerOf(policy.name(), apiKey, user, address, plan);
         boolean known =
-                address != null || caller.equals(coverage.callerOf(policy.name(), apiKey, user, "192.0.2.1", plan));
+                address != null || caller.equals(inspector.callerOf(policy.name(), apiKey, user, "192.0.2.1", plan));
         return known ? Optional.of(caller) : Optional.empty();
     }
 

@@ -2,7 +2,7 @@ package dev.ratelimit.spring.actuate;
 
 import dev.ratelimit.RateLimiter;
 import dev.ratelimit.spring.autoconfigure.RateLimitAutoConfiguration;
-import dev.ratelimit.spring.web.Coverage;
+import dev.ratelimit.spring.servlet.RouteInspector;
 import java.time.Clock;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aot.hint.RuntimeHints;
@@ -52,15 +52,16 @@ public final class RateLimitEndpointAutoConfiguration {
 
         @Bean
         RateLimitEndpoint rateLimitEndpoint(RateLimiter limiter, Traffic traffic, ApplicationContext context) {
-            Coverage coverage = context.getBeanProvider(Coverage.class).getIfAvailable();
-            PolicyKeys keys = new PolicyKeys(coverage);
+            RouteInspector inspector =
+                    context.getBeanProvider(RouteInspector.class).getIfAvailable();
+            PolicyKeys keys = new PolicyKeys(inspector);
             Callers callers = new Callers(limiter, traffic.mostRefused(), keys);
             // Boot's own resolver would remember the first default that it is asked with, so this one is new.
             Access access = new PropertiesEndpointAccessResolver(context.getEnvironment())
                     .accessFor(EndpointId.of(RateLimitEndpoint.ID), Access.READ_ONLY);
             return new RateLimitEndpoint(
                     new Reports(limiter, traffic, callers, keys),
-                    new Lookups(limiter, callers, coverage),
+                    new Lookups(limiter, callers, inspector),
                     new Changes(limiter, callers),
                     access == Access.UNRESTRICTED);
         }

@@ -1,18 +1,18 @@
 package dev.ratelimit.spring.autoconfigure;
 
-import static dev.ratelimit.spring.web.InvalidSettingException.reading;
+import static dev.ratelimit.spring.policy.InvalidSettingException.reading;
 
 import dev.ratelimit.Durations;
 import dev.ratelimit.InvalidPolicyException;
 import dev.ratelimit.Names;
 import dev.ratelimit.Policy;
 import dev.ratelimit.spring.autoconfigure.RateLimitProperties.PolicyProperties;
-import dev.ratelimit.spring.web.AddressRanges;
-import dev.ratelimit.spring.web.Addresses;
-import dev.ratelimit.spring.web.InvalidSettingException;
-import dev.ratelimit.spring.web.Key;
-import dev.ratelimit.spring.web.WebSettings.Proxies;
-import dev.ratelimit.spring.web.WebSettings.Scope;
+import dev.ratelimit.spring.http.AddressRanges;
+import dev.ratelimit.spring.http.Addresses;
+import dev.ratelimit.spring.http.Proxies;
+import dev.ratelimit.spring.http.WebSettings.Scope;
+import dev.ratelimit.spring.policy.InvalidSettingException;
+import dev.ratelimit.spring.policy.Key;
 import java.time.DateTimeException;
 import java.time.ZoneId;
 import java.util.ArrayList;
@@ -76,7 +76,7 @@ final class PolicyCompiler {
     private Scope compile(String name, PolicyProperties given) {
         String prefix = "ratelimit.policies." + name + ".";
         Key key = key(prefix + "key", given);
-        Policy.Builder policy = key.applyTo(Policy.named(name), addresses)
+        Policy.Builder policy = key.applyTo(Policy.named(name), addresses::callerId)
                 .algorithm(given.algorithm())
                 .count(given.count())
                 .mode(Objects.requireNonNullElse(given.mode(), properties.mode()))

@@ -1,7 +1,7 @@
 package dev.ratelimit.spring.autoconfigure;
 
 import dev.ratelimit.Names;
-import dev.ratelimit.spring.web.InvalidSettingException;
+import dev.ratelimit.spring.policy.InvalidSettingException;
 import java.lang.reflect.RecordComponent;
 import java.lang.reflect.Type;
 import java.util.ArrayList;

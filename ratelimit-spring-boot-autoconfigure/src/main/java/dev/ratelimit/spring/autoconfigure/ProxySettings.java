@@ -1,11 +1,11 @@
 package dev.ratelimit.spring.autoconfigure;
 
-import static dev.ratelimit.spring.web.InvalidSettingException.reading;
+import static dev.ratelimit.spring.policy.InvalidSettingException.reading;
 
 import dev.ratelimit.Names;
-import dev.ratelimit.spring.web.AddressRanges;
-import dev.ratelimit.spring.web.Key;
-import dev.ratelimit.spring.web.WebSettings.Proxies;
+import dev.ratelimit.spring.http.AddressRanges;
+import dev.ratelimit.spring.http.Proxies;
+import dev.ratelimit.spring.policy.Key;
 import java.util.Arrays;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;

@@ -1,8 +1,8 @@
 package dev.ratelimit.spring.autoconfigure;
 
-import dev.ratelimit.spring.web.GateConfiguration;
-import dev.ratelimit.spring.web.InvalidSettingException;
-import dev.ratelimit.spring.web.WebSettings;
+import dev.ratelimit.spring.http.WebSettings;
+import dev.ratelimit.spring.policy.InvalidSettingException;
+import dev.ratelimit.spring.servlet.GateConfiguration;
 import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.beans.factory.config.BeanFactoryPostProcessor;
 import org.springframework.boot.autoconfigure.AutoConfiguration;

@@ -1,7 +1,7 @@
 package dev.ratelimit.spring.autoconfigure;
 
 import dev.ratelimit.spring.RateLimited;
-import dev.ratelimit.spring.web.InvalidSettingException;
+import dev.ratelimit.spring.policy.InvalidSettingException;
 import java.lang.reflect.AnnotatedElement;
 import java.lang.reflect.Method;
 import java.lang.reflect.Proxy;

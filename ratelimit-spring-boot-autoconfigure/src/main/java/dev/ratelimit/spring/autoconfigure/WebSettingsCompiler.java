@@ -1,13 +1,13 @@
 package dev.ratelimit.spring.autoconfigure;
 
-import static dev.ratelimit.spring.web.InvalidSettingException.reading;
+import static dev.ratelimit.spring.policy.InvalidSettingException.reading;
 
 import dev.ratelimit.Names;
 import dev.ratelimit.spring.autoconfigure.RateLimitProperties.CostProperties;
-import dev.ratelimit.spring.web.InvalidSettingException;
-import dev.ratelimit.spring.web.Key;
-import dev.ratelimit.spring.web.WebSettings;
-import dev.ratelimit.spring.web.WebSettings.PathCost;
+import dev.ratelimit.spring.http.WebSettings;
+import dev.ratelimit.spring.http.WebSettings.PathCost;
+import dev.ratelimit.spring.policy.InvalidSettingException;
+import dev.ratelimit.spring.policy.Key;
 import java.time.Clock;
 import java.util.ArrayList;
 import java.util.List;

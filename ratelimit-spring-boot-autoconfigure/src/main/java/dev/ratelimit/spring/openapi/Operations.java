@@ -1,7 +1,7 @@
 package dev.ratelimit.spring.openapi;
 
-import dev.ratelimit.spring.web.Coverage;
-import dev.ratelimit.spring.web.Coverage.Applied;
+import dev.ratelimit.spring.servlet.RouteInspector;
+import dev.ratelimit.spring.servlet.RouteInspector.Applied;
 import io.swagger.v3.core.util.PathUtils;
 import io.swagger.v3.oas.models.OpenAPI;
 import io.swagger.v3.oas.models.Operation;
@@ -23,11 +23,11 @@ import org.springframework.web.util.UriUtils;
 final class Operations {
     private record Handler(RequestMappingInfo info, HandlerMethod method, String pattern) {}
 
-    private final Coverage coverage;
+    private final RouteInspector inspector;
     private final MultiValueMap<String, Handler> byDocumentPath = new LinkedMultiValueMap<>();
 
-    Operations(Coverage coverage, Stream<RequestMappingHandlerMapping> mappings) {
-        this.coverage = coverage;
+    Operations(RouteInspector inspector, Stream<RequestMappingHandlerMapping> mappings) {
+        this.inspector = inspector;
         mappings.flatMap(mapping -> mapping.getHandlerMethods().entrySet().stream())
                 .sorted(Comparator.comparing(entry -> entry.getKey().toString()))
                 .forEach(entry -> {
@@ -61,10 +61,10 @@ final class Operations {
                         .toList();
         if (reached.isEmpty()) {
             // A router function, a login form or an operation that the application wrote in by hand.
-            return coverage.forPath(method, UriUtils.encodePath(path, StandardCharsets.UTF_8));
+            return inspector.forPath(method, UriUtils.encodePath(path, StandardCharsets.UTF_8));
         }
         return reached.stream()
-                .flatMap(handler -> coverage.forHandler(handler.method, method, handler.pattern).stream())
+                .flatMap(handler -> inspector.forHandler(handler.method, method, handler.pattern).stream())
                 .distinct()
                 .toList();
     }

@@ -4,7 +4,7 @@ import dev.ratelimit.RateLimiter;
 import dev.ratelimit.spring.RateLimitContext;
 import dev.ratelimit.spring.RejectionWriter;
 import dev.ratelimit.spring.autoconfigure.RateLimitWebAutoConfiguration;
-import dev.ratelimit.spring.web.Coverage;
+import dev.ratelimit.spring.servlet.RouteInspector;
 import org.springdoc.core.customizers.OpenApiLocaleCustomizer;
 import org.springdoc.core.utils.SpringDocUtils;
 import org.springdoc.webmvc.api.MultipleOpenApiResource;
@@ -33,7 +33,7 @@ public final class RateLimitOpenApiAutoConfiguration {
     }
 
     @Configuration(proxyBeanMethods = false)
-    @ConditionalOnBean(Coverage.class)
+    @ConditionalOnBean(RouteInspector.class)
     static class WhileLimiting {
         @Bean
         static DocumentCaches rateLimitOpenApiCaches() {
@@ -50,15 +50,15 @@ public final class RateLimitOpenApiAutoConfiguration {
         OpenApiLocaleCustomizer rateLimitOpenApiCustomizer(
                 DocumentCaches caches,
                 RateLimiter limiter,
-                Coverage coverage,
+                RouteInspector inspector,
                 ObjectProvider<RequestMappingHandlerMapping> mappings,
                 ObjectProvider<RejectionWriter> writer) {
             return (document, locale) -> {
                 LimitsInForce inForce = LimitsInForce.of(limiter);
                 caches.noteWritten(locale, inForce);
                 Responses responses = new Responses(
-                        document, coverage.headers(), writer.getIfAvailable() == null ? coverage.body() : null);
-                new Operations(coverage, mappings.stream()).forEach(document, (operation, applied) -> {
+                        document, inspector.headers(), writer.getIfAvailable() == null ? inspector.body() : null);
+                new Operations(inspector, mappings.stream()).forEach(document, (operation, applied) -> {
                     OperationLimits limits = new OperationLimits(applied, inForce);
                     if (!limits.isEmpty()) {
                         limits.describeIn(operation);

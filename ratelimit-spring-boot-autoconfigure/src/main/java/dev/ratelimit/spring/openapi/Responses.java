@@ -1,8 +1,8 @@
 package dev.ratelimit.spring.openapi;
 
 import dev.ratelimit.Refusal;
-import dev.ratelimit.spring.web.BodyStyle;
-import dev.ratelimit.spring.web.HeaderStyle;
+import dev.ratelimit.spring.http.BodyStyle;
+import dev.ratelimit.spring.http.HeaderStyle;
 import io.swagger.v3.oas.models.OpenAPI;
 import io.swagger.v3.oas.models.Operation;
 import io.swagger.v3.oas.models.headers.Header;

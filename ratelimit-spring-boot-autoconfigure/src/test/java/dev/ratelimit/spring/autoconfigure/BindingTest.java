@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.ratelimit.Policy;
 import dev.ratelimit.RateLimiter;
-import dev.ratelimit.spring.web.Coverage;
+import dev.ratelimit.spring.servlet.RouteInspector;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.util.HashMap;
@@ -55,7 +55,7 @@ class BindingTest {
         List<Policy> policies = context.getBean(RateLimiter.class).policies();
         assertThat(policies).hasSize(1);
         Policy policy = policies.get(0);
-        Coverage coverage = context.getBean(Coverage.class);
+        RouteInspector inspector = context.getBean(RouteInspector.class);
         Stream<Object> settings = Stream.of(
                 policy.limits(),
                 new TreeMap<>(policy.plans()),
@@ -64,11 +64,11 @@ class BindingTest {
                 policy.onOutage(),
                 policy.mode(),
                 policy.zone(),
-                coverage.keyOf("per-user"));
+                inspector.keyOf("per-user"));
         Stream<Object> costs = Stream.of("GET /items/123", "GET /items/1234", "POST /orders")
                 .map(request -> request.split(" ", -1))
-                .map(request -> coverage.forPath(request[0], request[1]).stream()
-                        .map(Coverage.Applied::cost)
+                .map(request -> inspector.forPath(request[0], request[1]).stream()
+                        .map(RouteInspector.Applied::cost)
                         .toList());
         return Stream.concat(settings, costs).map(String::valueOf).collect(Collectors.joining(" "));
     }

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.tuple;
 import static org.junit.jupiter.params.provider.Arguments.arguments;
 
 import dev.ratelimit.spring.RateLimited;
-import dev.ratelimit.spring.web.Coverage;
+import dev.ratelimit.spring.servlet.RouteInspector;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -89,8 +89,8 @@ class InvalidAnnotationsTest {
             HandlerMethod handler =
                     new HandlerMethod(context.getBean(FitsAPlan.class), FitsAPlan.class.getDeclaredMethod("run"));
 
-            assertThat(context.getBean(Coverage.class).forHandler(handler, "GET", "/items/{id:\\d{1,3}}"))
-                    .extracting(applied -> applied.policy().name(), Coverage.Applied::cost)
+            assertThat(context.getBean(RouteInspector.class).forHandler(handler, "GET", "/items/{id:\\d{1,3}}"))
+                    .extracting(applied -> applied.policy().name(), RouteInspector.Applied::cost)
                     .containsExactly(tuple("tiered", 50L));
         });
     }

@@ -4,8 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.ratelimit.redis.ScriptConnector;
+import dev.ratelimit.spring.policy.InvalidSettingException;
 import dev.ratelimit.spring.testing.WebApp;
-import dev.ratelimit.spring.web.InvalidSettingException;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;

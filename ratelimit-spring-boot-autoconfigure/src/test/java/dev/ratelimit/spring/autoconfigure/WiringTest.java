@@ -7,9 +7,9 @@ import dev.ratelimit.DecisionListener;
 import dev.ratelimit.RateLimiter;
 import dev.ratelimit.Store;
 import dev.ratelimit.memory.MemoryStore;
+import dev.ratelimit.spring.policy.InvalidSettingException;
+import dev.ratelimit.spring.servlet.RouteInspector;
 import dev.ratelimit.spring.testing.WebApp;
-import dev.ratelimit.spring.web.Coverage;
-import dev.ratelimit.spring.web.InvalidSettingException;
 import jakarta.servlet.Filter;
 import java.util.ArrayList;
 import java.util.List;
@@ -30,7 +30,7 @@ class WiringTest {
                 .withPropertyValues(
                         "ratelimit.store=memory", "ratelimit.policies.mail.limit=1/h", "ratelimit.policies.mail.key=ip")
                 .run(context -> {
-                    assertThat(context).doesNotHaveBean(Coverage.class);
+                    assertThat(context).doesNotHaveBean(RouteInspector.class);
                     assertThat(context.getBean(RateLimiter.class)
                                     .tryAcquire("mail", "::1")
                                     .allowed())
@@ -63,8 +63,8 @@ class WiringTest {
                 .withBean(RateLimiter.class, () -> own)
                 .run(context -> {
                     assertThat(context).doesNotHaveBean(Store.class);
-                    assertThat(context.getBean(Coverage.class).forPath("GET", "/a"))
-                            .extracting(Coverage.Applied::policy)
+                    assertThat(context.getBean(RouteInspector.class).forPath("GET", "/a"))
+                            .extracting(RouteInspector.Applied::policy)
                             .containsExactly(own.policy("api"));
                 });
     }
@@ -100,7 +100,7 @@ class WiringTest {
     void theKillSwitchStartsAnApplicationWhoseLimitsAreWrong() {
         Contexts.web("ratelimit: { enabled: false, policies.api: { limit: 60, pahts: /** } }")
                 .run(context ->
-                        assertThat(context).hasSingleBean(RateLimiter.class).doesNotHaveBean(Coverage.class));
+                        assertThat(context).hasSingleBean(RateLimiter.class).doesNotHaveBean(RouteInspector.class));
     }
 
     @Test

@@ -1,0 +1,152 @@
+package dev.ratelimit.spring.policy;
+
+import dev.ratelimit.Caller;
+import dev.ratelimit.Names;
+import dev.ratelimit.Policy;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Locale;
+import java.util.function.UnaryOperator;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+
+/** Whose budget a policy keeps, such as {@code api-key} or {@code user+path:project}. */
+public final class Key {
+    public static final Key USER = new Key(List.of(new Part(Kind.USER, "")));
+    public static final Key GLOBAL = new Key(List.of(new Part(Kind.GLOBAL, "")));
+
+    private static final Pattern HEADER_NAME = Pattern.compile("[\\w!#$%&'*.^`|~-]+");
+
+    public enum Kind {
+        API_KEY,
+        USER,
+        IP,
+        GLOBAL,
+        HEADER,
+        PARAM,
+        PATH,
+        BEAN;
+
+        boolean isNamed() {
+            return compareTo(HEADER) >= 0;
+        }
+
+        @Override
+        public String toString() {
+            return name().toLowerCase(Locale.ROOT).replace('_', '-');
+        }
+    }
+
+    public record Part(Kind kind, String name) {
+        @Override
+        public String toString() {
+            return kind.isNamed() ? kind + ":" + name : kind.toString();
+        }
+    }
+
+    private final List<Part> parts;
+
+    private Key(List<Part> parts) {
+        this.parts = parts;
+    }
+
+    /** Reads a key, or throws {@link IllegalArgumentException} with the remedy. */
+    public static Key parse(String text) {
+        Key key = new Key(Arrays.stream(text.split("\\+", -1))
+                .map(part -> parsePart(part, text))
+                .distinct()
+                .toList());
+        if (key.has(Kind.GLOBAL) && key.parts.size() > 1) {
+            throw new IllegalArgumentException(Names.quote(text) + " joins global to another key; remove global");
+        }
+        return key;
+    }
+
+    /** Returns the name of a request header, or throws {@link IllegalArgumentException} if it could not be one. */
+    public static String headerName(String text) {
+        if (!HEADER_NAME.matcher(text.strip()).matches()) {
+            throw new IllegalArgumentException(
+                    Names.quote(text) + " is not a header's name; write the name alone, such as X-Tenant");
+        }
+        return text.strip();
+    }
+
+    /** Makes the policy tell callers apart as this key does, also for ids that come through the Java API. */
+    public Policy.Builder applyTo(Policy.Builder policy, UnaryOperator<String> addresses) {
+        if (has(Kind.GLOBAL)) {
+            return policy.global();
+        }
+        return has(Kind.IP) || has(Kind.PARAM) || has(Kind.PATH)
+                ? policy.callerIds(id -> canonical(id, addresses))
+                : policy;
+    }
+
+    /** Whether a request with this key could be on the plan. */
+    public boolean canBeOn(String plan) {
+        boolean canBeMissing = parts.stream().anyMatch(part -> part.kind != Kind.IP && part.kind != Kind.GLOBAL);
+        return has(Kind.USER)
+                || has(Kind.BEAN)
+                || (canBeMissing && Names.canonical(plan).equals(Caller.ANONYMOUS));
+    }
+
+    public List<Part> parts() {
+        return parts;
+    }
+
+    public boolean has(Kind kind) {
+        return !names(kind).isEmpty();
+    }
+
+    public List<String> names(Kind kind) {
+        return parts.stream().filter(part -> part.kind == kind).map(Part::name).toList();
+    }
+
+    private String canonical(String id, UnaryOperator<String> addresses) {
+        if (parts.size() == 1) {
+            return canonical(parts.get(0), id, addresses);
+        }
+        String[] values = id.split("\\+", parts.size());
+        for (int i = 0; i < values.length; i++) {
+            values[i] = canonical(parts.get(i), values[i], addresses);
+        }
+        return String.join("+", values);
+    }
+
+    private static String canonical(Part part, String value, UnaryOperator<String> addresses) {
+        return switch (part.kind) {
+            case IP -> addresses.apply(value);
+            case PARAM -> fold(value.strip());
+            case PATH -> {
+                // In a joined id, a number's plus sign comes escaped.
+                String spelt = value.replace("%2b", "+");
+                String id = PathIds.canonical(spelt);
+                yield id.equals(spelt) ? value : id;
+            }
+            default -> value;
+        };
+    }
+
+    /** Through upper case first, as equalsIgnoreCase does, so that a dotless i or a long s is no new account. */
+    public static String fold(String text) {
+        return text.toUpperCase(Locale.ROOT).toLowerCase(Locale.ROOT);
+    }
+
+    private static Part parsePart(String part, String whole) {
+        String[] kindAndName = part.split(":", 2);
+        String name = kindAndName.length == 2 ? kindAndName[1].strip() : "";
+        for (Kind kind : Kind.values()) {
+            if (Names.canonical(kind.name()).equals(Names.canonical(kindAndName[0].strip()))
+                    && kind.isNamed() == !name.isEmpty()
+                    && !name.contains(",")) {
+                return new Part(kind, kind == Kind.HEADER ? headerName(name) : name);
+            }
+        }
+        throw new IllegalArgumentException(Names.quote(whole) + " is not a key; write api-key, user, ip, global,"
+                + " header:<name>, param:<name>, path:<variable> or bean:<name>, or join several with +");
+    }
+
+    @Override
+    public String toString() {
+        return parts.stream().map(Part::toString).collect(Collectors.joining("+"));
+    }
+}

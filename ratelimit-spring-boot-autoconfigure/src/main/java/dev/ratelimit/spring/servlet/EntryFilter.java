@@ -1,0 +1,177 @@
+package dev.ratelimit.spring.servlet;
+
+import jakarta.servlet.AsyncEvent;
+import jakarta.servlet.AsyncListener;
+import jakarta.servlet.DispatcherType;
+import jakarta.servlet.Filter;
+import jakarta.servlet.FilterChain;
+import jakarta.servlet.ServletException;
+import jakarta.servlet.ServletOutputStream;
+import jakarta.servlet.ServletRequest;
+import jakarta.servlet.ServletResponse;
+import jakarta.servlet.http.HttpServletRequest;
+import jakarta.servlet.http.HttpServletResponse;
+import jakarta.servlet.http.HttpServletResponseWrapper;
+import java.io.IOException;
+import java.io.PrintWriter;
+import org.jspecify.annotations.Nullable;
+import org.springframework.http.HttpHeaders;
+import org.springframework.web.context.request.RequestContextHolder;
+import org.springframework.web.filter.RequestContextFilter;
+import org.springframework.web.util.WebUtils;
+
+/** The gate's first stage, before Spring Security. It opens each request's {@link Passage}, and sees it end. */
+final class EntryFilter implements Filter {
+    /** Where Spring Security's form login leaves a failure, also if its authentication manager publishes no events. */
+    private static final String LAST_LOGIN_FAILURE = "SPRING_SECURITY_LAST_EXCEPTION";
+
+    private final Gate gate;
+    private final Filter requestContext = new RequestContextFilter();
+
+    EntryFilter(Gate gate) {
+        this.gate = gate;
+    }
+
+    @Override
+    public void doFilter(ServletRequest servletRequest, ServletResponse servletResponse, FilterChain chain)
+            throws IOException, ServletException {
+        HttpServletRequest request = (HttpServletRequest) servletRequest;
+        if (!isFirstSight(request)) {
+            chain.doFilter(request, servletResponse);
+            return;
+        }
+        Passage passage = gate.open(request);
+        boolean crossOrigin = request.getHeader(HttpHeaders.ORIGIN) != null;
+        WatchedResponse response = new WatchedResponse((HttpServletResponse) servletResponse, passage, crossOrigin);
+        boolean thrown = true;
+        try {
+            HttpServletRequest onward = gate.filter(passage, Gate.Stage.BEFORE_AUTHENTICATION, request, response);
+            if (onward != null && passage.awaitsEnding()) {
+                watchForFailedLogin(passage, onward, response, chain);
+            } else if (onward != null) {
+                chain.doFilter(onward, response);
+            }
+            thrown = false;
+        } catch (RuntimeException | ServletException e) {
+            thrown = !gate.answerThrown(e, request, response);
+            if (thrown) {
+                throw e;
+            }
+        } finally {
+            if (!request.isAsyncStarted()) {
+                response.end(thrown);
+            } else if (passage.awaitsEnding() || passage.isUnreported()) {
+                request.getAsyncContext().addListener(response);
+            }
+        }
+    }
+
+    /** An earlier filter may send a request on, as URL rewriters do, before this one has seen it. */
+    private static boolean isFirstSight(HttpServletRequest request) {
+        return request.getDispatcherType() == DispatcherType.REQUEST
+                || (Passage.of(request) == null && GateInterceptor.reachesNewHandler(request));
+    }
+
+    private void watchForFailedLogin(
+            Passage passage, HttpServletRequest request, HttpServletResponse response, FilterChain chain)
+            throws IOException, ServletException {
+        Object earlierFailure = lastLoginFailure(request);
+        if (RequestContextHolder.getRequestAttributes() == null) {
+            // AuthenticationFailures finds the request there. With @EnableWebMvc, Boot does not put it there.
+            requestContext.doFilter(request, response, chain);
+        } else {
+            chain.doFilter(request, response);
+        }
+        Object failure = lastLoginFailure(request);
+        if (failure != null && !failure.equals(earlierFailure)) {
+            passage.failed();
+        }
+    }
+
+    private static @Nullable Object lastLoginFailure(HttpServletRequest request) {
+        if (!request.getMethod().equals("POST")) {
+            return null;
+        }
+        Object forwarded = request.getAttribute(LAST_LOGIN_FAILURE);
+        try {
+            return forwarded != null ? forwarded : WebUtils.getSessionAttribute(request, LAST_LOGIN_FAILURE);
+        } catch (IllegalStateException sessionJustEnded) {
+            return null;
+        }
+    }
+
+    /** Tells the gate when the response is about to be sent, and the passage how it ended. */
+    private final class WatchedResponse extends HttpServletResponseWrapper implements AsyncListener {
+        private final Passage passage;
+        private final boolean crossOrigin;
+
+        WatchedResponse(HttpServletResponse response, Passage passage, boolean crossOrigin) {
+            super(response);
+            this.passage = passage;
+            this.crossOrigin = crossOrigin;
+        }
+
+        void end(boolean thrown) {
+            if (passage.awaitsEnding()) {
+                passage.end(thrown && !isCommitted() ? SC_INTERNAL_SERVER_ERROR : getStatus());
+            }
+            beforeSending();
+        }
+
+        private void beforeSending() {
+            gate.beforeResponse(passage, crossOrigin && !isCommitted(), this);
+        }
+
+        @Override
+        public ServletOutputStream getOutputStream() throws IOException {
+            beforeSending();
+            return super.getOutputStream();
+        }
+
+        @Override
+        public PrintWriter getWriter() throws IOException {
+            beforeSending();
+            return super.getWriter();
+        }
+
+        @Override
+        public void flushBuffer() throws IOException {
+            beforeSending();
+            super.flushBuffer();
+        }
+
+        @Override
+        public void sendRedirect(String location) throws IOException {
+            beforeSending();
+            super.sendRedirect(location);
+        }
+
+        @Override
+        public void sendError(int status) throws IOException {
+            beforeSending();
+            super.sendError(status);
+        }
+
+        @Override
+        public void sendError(int status, String message) throws IOException {
+            beforeSending();
+            super.sendError(status, message);
+        }
+
+        @Override
+        public void onComplete(AsyncEvent event) {
+            end(false);
+        }
+
+        @Override
+        public void onStartAsync(AsyncEvent event) {
+            event.getAsyncContext().addListener(this);
+        }
+
+        @Override
+        public void onTimeout(AsyncEvent event) {}
+
+        @Override
+        public void onError(AsyncEvent event) {}
+    }
+}

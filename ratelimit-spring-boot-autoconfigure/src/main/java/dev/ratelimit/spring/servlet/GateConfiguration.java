@@ -1,0 +1,88 @@
+package dev.ratelimit.spring.servlet;
+
+import dev.ratelimit.RateLimiter;
+import dev.ratelimit.spring.http.WebSettings;
+import jakarta.servlet.DispatcherType;
+import jakarta.servlet.Filter;
+import org.apache.catalina.valves.ValveBase;
+import org.springframework.beans.factory.SmartInitializingSingleton;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
+import org.springframework.boot.web.servlet.FilterRegistrationBean;
+import org.springframework.boot.web.servlet.ServletContextInitializer;
+import org.springframework.context.ApplicationContext;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Configuration;
+import org.springframework.core.Ordered;
+import org.springframework.core.env.Environment;
+import org.springframework.security.authentication.event.AbstractAuthenticationFailureEvent;
+import org.springframework.web.servlet.HandlerExceptionResolver;
+import org.springframework.web.servlet.handler.MappedInterceptor;
+
+/** Puts the gate in a request's way. The auto-configuration imports it, and supplies the limiter and the settings. */
+@Configuration(proxyBeanMethods = false)
+public final class GateConfiguration {
+    private static final int SECURITY_FILTER_ORDER = -100;
+
+    @Bean
+    Gate rateLimitGate(RateLimiter limiter, WebSettings settings, ApplicationContext context) {
+        return new Gate(limiter, settings, context);
+    }
+
+    @Bean
+    SmartInitializingSingleton rateLimitGateStart(Gate gate, Environment environment) {
+        return () -> gate.start(environment.getProperty("server.servlet.context-path", ""));
+    }
+
+    @Bean
+    RouteInspector rateLimitRouteInspector(Gate gate, WebSettings settings) {
+        return new RouteInspector(gate, settings);
+    }
+
+    @Bean
+    FilterRegistrationBean<Filter> rateLimitEntryFilter(Gate gate, Environment environment) {
+        FilterRegistrationBean<Filter> registration = new FilterRegistrationBean<>(new EntryFilter(gate));
+        int security = environment.getProperty("spring.security.filter.order", Integer.class, SECURITY_FILTER_ORDER);
+        registration.setOrder(Math.max(security, Ordered.HIGHEST_PRECEDENCE + 1) - 1);
+        registration.setDispatcherTypes(DispatcherType.REQUEST, DispatcherType.FORWARD, DispatcherType.ASYNC);
+        return registration;
+    }
+
+    /** A plain bean, since among filters of the lowest order Boot puts those with a registration bean first. */
+    @Bean
+    Filter rateLimitAuthenticatedFilter(Gate gate) {
+        return new AuthenticatedFilter(gate);
+    }
+
+    /** Every handler mapping picks up a bean of this type, however MVC is configured. */
+    @Bean
+    MappedInterceptor rateLimitInterceptor(Gate gate) {
+        return new MappedInterceptor(null, new GateInterceptor(gate));
+    }
+
+    @Bean
+    HandlerExceptionResolver rateLimitRefusalResolver(Gate gate) {
+        return new RefusalResolver(gate);
+    }
+
+    @Configuration(proxyBeanMethods = false)
+    @ConditionalOnClass(AbstractAuthenticationFailureEvent.class)
+    static class WithSecurity {
+        @Bean
+        AuthenticationFailures rateLimitAuthenticationFailures() {
+            return new AuthenticationFailures();
+        }
+    }
+
+    @Configuration(proxyBeanMethods = false)
+    @ConditionalOnClass(ValveBase.class)
+    static class OnTomcat {
+        @Bean
+        ServletContextInitializer rateLimitSocketPeerValve(WebSettings settings) {
+            return servletContext -> {
+                if (settings.proxies().rewrittenByServer()) {
+                    SocketPeerValve.install(servletContext, settings.proxies().header());
+                }
+            };
+        }
+    }
+}

@@ -1,0 +1,122 @@
+package dev.ratelimit.spring.servlet;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import dev.ratelimit.Caller;
+import dev.ratelimit.DecisionListener;
+import dev.ratelimit.Outcome;
+import dev.ratelimit.Policy;
+import dev.ratelimit.spring.testing.WebApp;
+import dev.ratelimit.spring.testing.WebApp.Reply;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.web.bind.annotation.GetMapping;
+import org.springframework.web.bind.annotation.RestController;
+
+/** The limiter's clock stands still, so every wait is exact. Requests really sleep through it. */
+class ThrottlingTest {
+    private static final String POLICIES = """
+            ratelimit.retry-jitter: false
+            ratelimit.policies:
+              paced: { limit: 10/s, key: api-key, paths: /paced, algorithm: leaky-bucket, max-wait: 250ms }
+              slow:  { limit: 20/min burst 1, key: api-key, paths: /slow, max-wait: 1min }
+              crowd: { limit: 1/10min, key: api-key, paths: /crowd, max-wait: 1day }
+              named: { limit: 1/10min, key: param:user, paths: /named, max-wait: 1day }
+            """;
+
+    @Test
+    void aRequestIsHeldForItsTurnAndSaysSo() {
+        try (WebApp app = WebApp.with(POLICIES, Api.class).start()) {
+            assertThat(app.get("/paced").header("Server-Timing")).isNull();
+            assertThat(app.get("/paced").header("Server-Timing")).isEqualTo("ratelimit;dur=100");
+            long started = System.nanoTime();
+            assertThat(app.get("/paced").header("Server-Timing")).isEqualTo("ratelimit;dur=200");
+            assertThat(System.nanoTime() - started).isGreaterThanOrEqualTo(200_000_000);
+            assertThat(app.get("/paced").status()).isEqualTo(429);
+        }
+    }
+
+    /** On JDK 21 and later the second case runs on virtual threads. Before that, Spring Boot ignores the setting. */
+    @ParameterizedTest
+    @ValueSource(
+            strings = {"server.tomcat.threads.max: 16", "spring.threads.virtual.enabled: true\nratelimit.max-waiting: 4"
+            })
+    void oneCallerTakesHalfThePlacesAndAllTogetherNoMoreThanAll(String fourPlaces) {
+        try (WebApp app = WebApp.with(POLICIES + "server.shutdown: immediate\n" + fourPlaces, Api.class)
+                .start()) {
+            Api api = app.bean(Api.class);
+            List<CompletableFuture<Reply>> replies = new ArrayList<>();
+            Map<String, Integer> heldAfter = new TreeMap<>(Map.of("a", 2, "b", 4, "c", 4));
+            heldAfter.forEach((caller, held) -> {
+                assertThat(app.get("/crowd", "X-API-Key", caller).status()).isEqualTo(200);
+                IntStream.range(0, 30)
+                        .forEach(i -> replies.add(app.sendAsync("GET", "/crowd", "", "X-API-Key", caller)));
+                await().until(() ->
+                        replies.stream().filter(reply -> !reply.isDone()).count() <= held);
+                assertThat(api.held).hasSize(held);
+            });
+
+            assertThat(replies)
+                    .filteredOn(CompletableFuture::isDone)
+                    .hasSize(86)
+                    .allMatch(reply -> reply.join().status() == 429);
+            assertThat(app.get("/free").status()).isEqualTo(200);
+            api.held.forEach(Thread::interrupt);
+            await().until(() -> app.get("/paced").header("Server-Timing") != null);
+        }
+    }
+
+    @Test
+    void anotherSpellingOfAParameterGetsNoMorePlaces() {
+        try (WebApp app = WebApp.with(POLICIES + "server.shutdown: immediate\nratelimit.max-waiting: 2", Api.class)
+                .start()) {
+            Api api = app.bean(Api.class);
+            app.get("/named?user=iris");
+            CompletableFuture<Reply> held = app.sendAsync("GET", "/named?user=iris", "");
+            await().until(() -> api.held.size() == 1);
+
+            assertThat(app.get("/named?user=IRIS").status()).isEqualTo(429);
+            assertThat(held).isNotDone();
+            api.held.forEach(Thread::interrupt);
+        }
+    }
+
+    @Test
+    void heldRequestsFinishOnAGracefulShutdown() {
+        CompletableFuture<Reply> held;
+        try (WebApp app = WebApp.with(POLICIES, Api.class).start()) {
+            app.get("/slow");
+            held = app.sendAsync("GET", "/slow", "");
+            await().until(() -> !app.bean(Api.class).held.isEmpty());
+        }
+
+        assertThat(held.join().body()).isEqualTo("done");
+        assertThat(held.join().header("Server-Timing")).isEqualTo("ratelimit;dur=3000");
+    }
+
+    @RestController
+    static class Api implements DecisionListener {
+        final List<Thread> held = new CopyOnWriteArrayList<>();
+
+        @GetMapping("/*")
+        String any() {
+            return "done";
+        }
+
+        @Override
+        public void decided(Policy policy, Caller caller, Outcome outcome) {
+            if (outcome == Outcome.DELAYED) {
+                held.add(Thread.currentThread());
+            }
+        }
+    }
+}
