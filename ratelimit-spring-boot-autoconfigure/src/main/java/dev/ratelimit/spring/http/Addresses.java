@@ -4,8 +4,12 @@ import inet.ipaddr.AddressStringParameters.RangeParameters;
 import inet.ipaddr.IPAddress;
 import inet.ipaddr.IPAddressString;
 import inet.ipaddr.IPAddressStringParameters;
+import inet.ipaddr.ipv4.IPv4Address;
 import inet.ipaddr.ipv6.IPv6Address;
+import java.util.List;
 import java.util.OptionalLong;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Turns every spelling of an IP address into one caller. It never looks up a name. */
@@ -16,6 +20,16 @@ public final class Addresses {
     private static final int CACHE_SLOTS = 1024;
 
     private static final IPAddressStringParameters ONE_ADDRESS = oneAddress();
+    private static final Pattern PORT = Pattern.compile(":\\d{1,5}\\z");
+
+    /** RFC 4380: the last 32 bits are the client's IPv4 address, inverted. */
+    private static final IPAddress TEREDO = new IPAddressString("2001::/32").getAddress();
+
+    /** Networks whose addresses end in an IPv4 address: RFC 6052, 8215, 2765 and 4291. */
+    private static final List<IPAddress> TRANSLATED = Stream.of(
+                    "64:ff9b::/96", "64:ff9b:1::/96", "::ffff:0:0:0/96", "::/96")
+            .map(network -> new IPAddressString(network).getAddress())
+            .toList();
 
     /**
      * What the settings make of one address.
@@ -53,7 +67,7 @@ public final class Addresses {
         if (parsed == null) {
             return null;
         }
-        IPAddress caller = parsed.isIPv4() || ipv6Prefix == 128 ? parsed : parsed.toPrefixBlock(ipv6Prefix);
+        IPAddress caller = parsed.isIPv4() ? parsed : callerAt(parsed.toIPv6());
         Address address =
                 new Address(text, caller.toCanonicalString(), trusted.contains(parsed), exempt.contains(parsed));
         recent[slot] = address;
@@ -70,11 +84,27 @@ public final class Addresses {
         return !exempt.isEmpty();
     }
 
+    /** Translators and tunnels put all their IPv4 clients in one network, so there the IPv4 address is the caller. */
+    private IPAddress callerAt(IPv6Address address) {
+        if (TEREDO.contains(address)) {
+            return new IPv4Address(~address.getEmbeddedIPv4Address().intValue());
+        }
+        if (TRANSLATED.stream().anyMatch(network -> network.contains(address)) && !address.isLoopback()) {
+            return address.getEmbeddedIPv4Address();
+        }
+        return ipv6Prefix == 128 ? address : address.toPrefixBlock(ipv6Prefix);
+    }
+
     static @Nullable IPAddress parse(String text) {
         if (text.length() > MAX_LENGTH) {
             return null;
         }
-        IPAddress address = new IPAddressString(host(text.strip()), ONE_ADDRESS).getAddress();
+        String bare = text.strip();
+        IPAddress address = new IPAddressString(host(bare), ONE_ADDRESS).getAddress();
+        if (address == null && !bare.startsWith("[")) {
+            // Some proxies append the port to IPv6 without brackets.
+            address = new IPAddressString(withoutPort(bare), ONE_ADDRESS).getAddress();
+        }
         if (address == null || address.isIPv4()) {
             return address;
         }
@@ -82,7 +112,7 @@ public final class Addresses {
         return ipv6.isIPv4Mapped() ? ipv6.getEmbeddedIPv4Address() : ipv6.removeZone();
     }
 
-    /** Nearly every address comes in this spelling, and the library takes a third of the gate's time to confirm it. */
+    /** Nearly every address comes in this spelling, and the library takes a third of the limiter's time to confirm it. */
     private static OptionalLong canonicalIpv4(String text) {
         long address = 0;
         int octets = 0;
@@ -103,6 +133,10 @@ public final class Addresses {
             }
         }
         return octets == 4 ? OptionalLong.of(address) : OptionalLong.empty();
+    }
+
+    static String withoutPort(String text) {
+        return PORT.matcher(text).replaceFirst("");
     }
 
     /** Drops brackets and a port. One colon means a port, since IPv6 has at least two. */

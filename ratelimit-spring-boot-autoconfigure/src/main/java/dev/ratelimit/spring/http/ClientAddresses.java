@@ -8,30 +8,39 @@ import org.apache.commons.logging.LogFactory;
 
 /** Finds a request's client: the nearest hop that is not a trusted proxy. */
 public final class ClientAddresses {
-    /** Stands for a peer without an IP address, as on a Unix socket. */
+    /** Stands for a peer whose address cannot be read. */
     public static final Address UNKNOWN = new Address("", "unknown", false, false);
+
+    /** A peer on a Unix socket has no address. It runs on this machine, so it is trusted where loopback is. */
+    private static final String LOCAL = "127.0.0.1";
 
     private static final Log LOG = LogFactory.getLog(ClientAddresses.class);
 
     private final Addresses addresses;
     private final Proxies proxies;
     private final boolean rfc7239;
+
+    /** In {@code 2001:db8::1:8080} only the header's format tells that 8080 is a port. */
+    private final boolean endsInPort;
+
     private volatile boolean watchingForProxy;
 
     public ClientAddresses(Addresses addresses, Proxies proxies) {
         this.addresses = addresses;
         this.proxies = proxies;
         this.rfc7239 = proxies.header().equalsIgnoreCase("Forwarded");
+        this.endsInPort = proxies.header().equalsIgnoreCase("CloudFront-Viewer-Address");
         this.watchingForProxy = !proxies.known();
     }
 
     public Address of(SocketPeer peer) {
-        Address client = Objects.requireNonNullElse(addresses.read(peer.address()), UNKNOWN);
+        Address client =
+                Objects.requireNonNullElse(addresses.read(peer.address().isEmpty() ? LOCAL : peer.address()), UNKNOWN);
         if (!client.trusted()) {
             return client;
         }
         for (String hop : ForwardedHops.nearestFirst(peer.forwardedLines(), rfc7239)) {
-            Address address = addresses.read(hop);
+            Address address = addresses.read(endsInPort ? Addresses.withoutPort(hop) : hop);
             // Whatever stands left of an unreadable entry may be the client's own writing.
             if (address == null) {
                 break;

@@ -37,7 +37,8 @@ final class SocketPeerValve extends ValveBase {
 
     @Override
     public void invoke(Request request, Response response) throws IOException, ServletException {
-        String peer = Objects.requireNonNullElse(request.getPeerAddr(), "");
+        // Not getPeerAddr: over AJP that is the proxy, which names the client in the protocol and in no header.
+        String peer = Objects.requireNonNullElse(request.getRemoteAddr(), "");
         request.setAttribute(SocketPeers.ATTRIBUTE, new SocketPeer(peer, SocketPeers.lines(request, header)));
         getNext().invoke(request, response);
     }

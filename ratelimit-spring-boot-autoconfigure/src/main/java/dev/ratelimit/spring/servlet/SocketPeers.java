@@ -48,20 +48,24 @@ final class SocketPeers {
 
     private static @Nullable String socketPeer(HttpServletRequest request) {
         for (Map.Entry<String, List<String>> way : WAYS_TO_THE_SOCKET.entrySet()) {
-            if (request.getClass().getName().startsWith(way.getKey())
-                    && follow(request, way.getValue()) instanceof InetSocketAddress socket) {
-                return socket.getAddress().getHostAddress();
+            if (request.getClass().getName().startsWith(way.getKey())) {
+                return follow(request, way.getValue()) instanceof InetSocketAddress socket
+                        ? socket.getAddress().getHostAddress()
+                        : "";
             }
         }
         return null;
     }
 
-    private static Object follow(Object start, List<String> getters) {
+    private static @Nullable Object follow(Object start, List<String> getters) {
         Object reached = start;
         for (String name : getters) {
             Method getter = Objects.requireNonNull(ReflectionUtils.findMethod(reached.getClass(), name), name);
             ReflectionUtils.makeAccessible(getter);
-            reached = Objects.requireNonNull(ReflectionUtils.invokeMethod(getter, reached), name);
+            reached = ReflectionUtils.invokeMethod(getter, reached);
+            if (reached == null) {
+                return null;
+            }
         }
         return reached;
     }

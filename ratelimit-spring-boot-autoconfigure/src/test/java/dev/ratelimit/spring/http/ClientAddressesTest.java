@@ -111,7 +111,15 @@ class ClientAddressesTest {
 
     @ParameterizedTest
     @ValueSource(
-            strings = {"2001:db8::1", "2001:DB8:0:0:1:2:3:4", "[2001:0db8::]", "[2001:db8::1]:443", "2001:db8::1%eth0"})
+            strings = {
+                "2001:db8::1",
+                "2001:DB8:0:0:1:2:3:4",
+                "[2001:0db8::]",
+                "[2001:db8::1]:443",
+                "2001:db8::1%eth0",
+                "2001:db8:0:0:1:2:3:4:443",
+                "2001:db8::1:40001"
+            })
     void everyAddressOfAnIpv6NetworkIsOneCaller(String spelling) {
         assertThat(client(XFF, spelling)).isEqualTo("2001:db8::/64");
     }
@@ -135,6 +143,18 @@ class ClientAddressesTest {
             })
     void textThatIsNoAddressLeavesTheProxyAsTheCaller(String text) {
         assertThat(client(XFF, "1.2.3.4, " + text)).isEqualTo("10.0.0.1");
+    }
+
+    @Test
+    void aPeerWithoutAnAddressIsTrustedAsLoopbackIs() {
+        SocketPeer onUnixSocket = new SocketPeer("", List.of("203.0.113.7"));
+        Proxies proxies = new Proxies(XFF, true, false);
+        Addresses trustingNone = new Addresses(64, AddressRanges.NONE, AddressRanges.NONE);
+
+        assertThat(new ClientAddresses(ADDRESSES, proxies).of(onUnixSocket).callerId())
+                .isEqualTo("203.0.113.7");
+        assertThat(new ClientAddresses(trustingNone, proxies).of(onUnixSocket).callerId())
+                .isEqualTo("127.0.0.1");
     }
 
     @Test
