@@ -22,7 +22,8 @@ public enum Algorithm {
         return this == TOKEN_BUCKET || this == LEAKY_BUCKET;
     }
 
-    boolean isClockAligned() {
+    /** Whether its windows begin at fixed times, the same for all callers. */
+    public boolean isClockAligned() {
         return this == FIXED_WINDOW || this == SLIDING_WINDOW;
     }
 

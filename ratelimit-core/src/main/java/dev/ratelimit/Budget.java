@@ -1,5 +1,6 @@
 package dev.ratelimit;
 
+import dev.ratelimit.store.CompiledLimit;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
@@ -26,6 +27,6 @@ public record Budget(
 
     /** How this limit is counted: by the policy's algorithm, except that months are fixed windows. */
     public Algorithm algorithm() {
-        return Rule.algorithmFor(policy, limit);
+        return CompiledLimit.algorithmFor(policy, limit);
     }
 }

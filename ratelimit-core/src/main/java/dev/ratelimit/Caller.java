@@ -1,5 +1,7 @@
 package dev.ratelimit;
 
+import dev.ratelimit.store.CallerHasher;
+import dev.ratelimit.text.Names;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;

@@ -11,7 +11,8 @@ public enum Count {
     /** One for each request, taken up front and handed back unless it succeeds. */
     SUCCESSES;
 
-    boolean dependsOnEnding() {
+    /** Whether a charge is an attempt, which its ending may refund. */
+    public boolean dependsOnEnding() {
         return this == FAILURES || this == SUCCESSES;
     }
 

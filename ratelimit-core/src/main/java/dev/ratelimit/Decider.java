@@ -1,5 +1,9 @@
 package dev.ratelimit;
 
+import dev.ratelimit.store.ChargeResult;
+import dev.ratelimit.store.CompiledPolicy;
+import dev.ratelimit.store.StoreCharge;
+import dev.ratelimit.store.StoreRequest;
 import java.lang.System.Logger.Level;
 import java.util.Arrays;
 import java.util.List;
@@ -22,13 +26,13 @@ final class Decider {
         ATTEMPT
     }
 
-    private final PolicyBook policies;
+    private final PolicyRegistry policies;
     private final UnknownNames unknownNames;
     private final Store store;
     private final @Nullable DecisionListener listener;
     private final AtomicBoolean listenerHasFailed = new AtomicBoolean();
 
-    Decider(PolicyBook policies, Store store, @Nullable DecisionListener listener) {
+    Decider(PolicyRegistry policies, Store store, @Nullable DecisionListener listener) {
         this.policies = policies;
         this.unknownNames = new UnknownNames(policies);
         this.store = store;
@@ -41,12 +45,12 @@ final class Decider {
             throw new IllegalArgumentException(
                     "One decision takes at most " + MAX_CHARGES + " charges, but got " + charges.size());
         }
-        Claim[] claims = new Claim[charges.size()];
+        StoreCharge[] claims = new StoreCharge[charges.size()];
         Caller[] callers = new Caller[claims.length];
         int count = 0;
         for (int i = 0; i < claims.length; i++) {
             Charge charge = charges.get(i);
-            Claim claim = claim(charge, intent, patienceMicros);
+            StoreCharge claim = claim(charge, intent, patienceMicros);
             if (claim != null && !mergeInto(claims, count, claim)) {
                 claims[count] = claim;
                 callers[count++] = charge.caller();
@@ -56,8 +60,9 @@ final class Decider {
         if (count == 0) {
             return CompletableFuture.completedFuture(new Decision(List.of(), earlier, waited));
         }
-        List<Claim> asked = count == 1 ? List.of(claims[0]) : List.of(Arrays.copyOf(claims, count));
-        CompletableFuture<List<Answer>> answered = store.decide(new Ask(asked, intent == Intent.PEEK, waited));
+        List<StoreCharge> asked = count == 1 ? List.of(claims[0]) : List.of(Arrays.copyOf(claims, count));
+        CompletableFuture<List<ChargeResult>> answered =
+                store.decide(new StoreRequest(asked, intent == Intent.PEEK, waited));
         if (answered.isDone()) {
             return CompletableFuture.completedFuture(conclude(answered.join(), callers, intent, earlier, waited));
         }
@@ -66,7 +71,7 @@ final class Decider {
                 answers -> conclude(answers, callers, intent, earlier, waited + System.nanoTime() - began));
     }
 
-    private @Nullable Claim claim(Charge charge, Intent intent, long patienceMicros) {
+    private @Nullable StoreCharge claim(Charge charge, Intent intent, long patienceMicros) {
         LivePolicy live = policies.get(charge.policy());
         if (live.mode() == Mode.OFF) {
             return null;
@@ -75,11 +80,11 @@ final class Decider {
         Caller caller = charge.caller();
         unknownNames.check(caller);
         String key = policy.keyOf(caller);
-        Quota quota = live.quotaFor(caller, key);
+        CompiledPolicy quota = live.quotaFor(caller, key);
         if (quota.rules().isEmpty()) {
             return null;
         }
-        return new Claim(
+        return new StoreCharge(
                 quota,
                 key,
                 policy.count() == Count.COST ? Charge.capped(charge.cost()) : 1,
@@ -88,13 +93,14 @@ final class Decider {
     }
 
     /** Two charges on one budget must fit together, so they become one. */
-    private static boolean mergeInto(Claim[] claims, int count, Claim claim) {
+    private static boolean mergeInto(StoreCharge[] claims, int count, StoreCharge claim) {
         for (int i = 0; i < count; i++) {
-            Claim other = claims[i];
+            StoreCharge other = claims[i];
             if (other.quota().policy() == claim.quota().policy()
                     && other.caller().equals(claim.caller())) {
                 long cost = Charge.capped(other.cost() + claim.cost());
-                claims[i] = new Claim(other.quota(), other.caller(), cost, other.patienceMicros(), other.attempt());
+                claims[i] =
+                        new StoreCharge(other.quota(), other.caller(), cost, other.patienceMicros(), other.attempt());
                 return true;
             }
         }
@@ -102,7 +108,7 @@ final class Decider {
     }
 
     private Decision conclude(
-            List<Answer> answers, Caller[] callers, Intent intent, @Nullable Decision earlier, long waitedNanos) {
+            List<ChargeResult> answers, Caller[] callers, Intent intent, @Nullable Decision earlier, long waitedNanos) {
         if (listener != null && intent != Intent.PEEK) {
             for (int i = 0; i < answers.size(); i++) {
                 tell(listener, answers.get(i), callers[i]);
@@ -111,7 +117,7 @@ final class Decider {
         return new Decision(answers, earlier, waitedNanos);
     }
 
-    private void tell(DecisionListener target, Answer answer, Caller caller) {
+    private void tell(DecisionListener target, ChargeResult answer, Caller caller) {
         try {
             target.decided(answer.claim().quota().policy(), caller, answer.outcome());
         } catch (RuntimeException e) {

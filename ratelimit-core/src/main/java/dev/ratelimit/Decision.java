@@ -1,5 +1,8 @@
 package dev.ratelimit;
 
+import dev.ratelimit.store.ChargeResult;
+import dev.ratelimit.text.Durations;
+import dev.ratelimit.text.Names;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -20,14 +23,14 @@ public final class Decision {
 
     private static final Decision UNLIMITED = new Decision(List.of(), null, 0);
 
-    private final List<Answer> answers;
+    private final List<ChargeResult> answers;
     private final @Nullable Decision earlier;
     private final long waitedNanos;
     private final boolean allowed;
     private @Nullable Budget mostTelling;
     private @Nullable Receipts receipts;
 
-    Decision(List<Answer> answers, @Nullable Decision earlier, long waitedNanos) {
+    Decision(List<ChargeResult> answers, @Nullable Decision earlier, long waitedNanos) {
         this.answers = answers;
         this.earlier = earlier;
         this.waitedNanos = waitedNanos;
@@ -89,7 +92,7 @@ public final class Decision {
         if (best == null) {
             best = earlier == null ? null : earlier.budget();
             for (int i = 0; i < answers.size(); i++) {
-                Answer answer = answers.get(i);
+                ChargeResult answer = answers.get(i);
                 for (int j = 0;
                         j < answer.budgetCount() && !answer.claim().quota().isShadow();
                         j++) {
@@ -105,7 +108,7 @@ public final class Decision {
     /** Every limit that was checked, shadow ones too. */
     public List<Budget> budgets() {
         List<Budget> budgets = earlier == null ? new ArrayList<>(answers.size()) : earlier.budgets();
-        for (Answer answer : answers) {
+        for (ChargeResult answer : answers) {
             for (int i = 0; i < answer.budgetCount(); i++) {
                 budgets.add(answer.budget(i));
             }
@@ -135,7 +138,7 @@ public final class Decision {
     /** Whether any of it was decided without Redis, by a policy's outage setting. */
     public boolean degraded() {
         for (int i = 0; i < answers.size(); i++) {
-            if (answers.get(i).source() != Answer.Source.STORE) {
+            if (answers.get(i).source() != ChargeResult.Source.STORE) {
                 return true;
             }
         }
@@ -158,7 +161,7 @@ public final class Decision {
     /** How long until a refused request could go ahead: its retry time, and then its wait in a queue. */
     Duration untilTurn() {
         long longest = 0;
-        for (Answer answer : answers) {
+        for (ChargeResult answer : answers) {
             longest = Math.max(longest, answer.untilTurnMicros());
         }
         return Durations.ofMicros(longest);

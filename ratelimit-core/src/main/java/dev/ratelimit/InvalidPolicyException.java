@@ -1,5 +1,7 @@
 package dev.ratelimit;
 
+import dev.ratelimit.text.Names;
+
 /** A policy's settings cannot be enforced. */
 public final class InvalidPolicyException extends IllegalArgumentException {
     private final String setting;

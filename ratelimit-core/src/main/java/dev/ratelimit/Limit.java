@@ -1,5 +1,8 @@
 package dev.ratelimit;
 
+import dev.ratelimit.text.Durations;
+import dev.ratelimit.text.Names;
+import dev.ratelimit.text.PeriodUnit;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
@@ -12,7 +15,7 @@ public final class Limit {
     public static final long MAX_TOKENS = 1_000_000_000_000L;
 
     /** Keeps every moment that an algorithm computes exact in Lua's doubles. */
-    static final Duration LONGEST_REFILL = Duration.ofDays(3653);
+    public static final Duration LONGEST_REFILL = Duration.ofDays(3653);
 
     private static final Duration SHORTEST_PERIOD = Duration.ofMillis(10);
 
@@ -106,12 +109,13 @@ public final class Limit {
         return capacity;
     }
 
-    int months() {
+    /** How many calendar months the period is, or zero if it has a fixed length. */
+    public int months() {
         return months;
     }
 
     /** The period in its one canonical spelling, such as {@code min} or {@code 15m}. */
-    String periodName() {
+    public String periodName() {
         PeriodUnit unit = months > 0 ? PeriodUnit.MONTH : PeriodUnit.dividing(period);
         return unit.format(period.dividedBy(unit.length));
     }

@@ -1,16 +1,15 @@
 package dev.ratelimit;
 
-import java.math.BigInteger;
+import dev.ratelimit.text.Names;
+import dev.ratelimit.text.PeriodUnit;
+import dev.ratelimit.text.TypedText;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Locale;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** Reads limits as people type them. */
 final class LimitParser {
-    private static final int MAX_LENGTH = 1000;
-    private static final Pattern SPACE = Pattern.compile("[\\s\\p{Z}]+");
     private static final Pattern THOUSANDS_SEPARATOR = Pattern.compile("\\d[,.']\\d{3}(?!\\d)");
     private static final Pattern BETWEEN_LIMITS = Pattern.compile(",(?!burst)");
     private static final Pattern LIMIT = Pattern.compile("(?<tokens>\\d[\\d_]*)(?:r|reqs?|requests?|calls?|tokens?)?"
@@ -19,7 +18,7 @@ final class LimitParser {
     private LimitParser() {}
 
     static List<Limit> parse(String text) {
-        String squeezed = squeeze(text);
+        String squeezed = TypedText.squeeze(text);
         try {
             List<Limit> limits = new ArrayList<>();
             for (String one : BETWEEN_LIMITS.split(squeezed, -1)) {
@@ -29,20 +28,6 @@ final class LimitParser {
         } catch (IllegalArgumentException e) {
             throw new IllegalArgumentException(Names.quote(text) + " is not a limit: " + e.getMessage(), e);
         }
-    }
-
-    static String squeeze(String text) {
-        if (text.length() > MAX_LENGTH) {
-            throw new IllegalArgumentException(Names.quote(text) + " is longer than " + MAX_LENGTH + " characters");
-        }
-        return SPACE.matcher(text).replaceAll("").toLowerCase(Locale.ROOT);
-    }
-
-    /** A number too large for any setting becomes the first that is out of range, so that it gets that message. */
-    static long number(String digits) {
-        return new BigInteger(digits.replace("_", ""))
-                .min(BigInteger.valueOf(Limit.MAX_TOKENS + 1))
-                .longValue();
     }
 
     private static Limit parseOne(String one, String whole) {
@@ -56,12 +41,12 @@ final class LimitParser {
         if (matcher.group("unit").isEmpty()) {
             throw new IllegalArgumentException("the period needs a unit, such as 60/min or 100/30s");
         }
-        long tokens = number(matcher.group("tokens"));
-        long count = matcher.group("count") == null ? 1 : number(matcher.group("count"));
+        long tokens = TypedText.number(matcher.group("tokens"));
+        long count = matcher.group("count") == null ? 1 : TypedText.number(matcher.group("count"));
         PeriodUnit unit = PeriodUnit.parse(matcher.group("unit"));
         Limit limit = unit == PeriodUnit.MONTH
                 ? Limit.perMonths(tokens, count)
                 : Limit.of(tokens, unit.length.multipliedBy(count));
-        return matcher.group("burst") == null ? limit : limit.withBurst(number(matcher.group("burst")));
+        return matcher.group("burst") == null ? limit : limit.withBurst(TypedText.number(matcher.group("burst")));
     }
 }

@@ -2,6 +2,10 @@ package dev.ratelimit;
 
 import com.github.benmanes.caffeine.cache.Caffeine;
 import com.github.benmanes.caffeine.cache.LoadingCache;
+import dev.ratelimit.store.CallerHasher;
+import dev.ratelimit.store.CompiledLimit;
+import dev.ratelimit.store.CompiledPolicy;
+import dev.ratelimit.text.Names;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -19,10 +23,10 @@ final class LivePolicy {
     private final CallerHasher hasher;
     private final Mode mode;
     private final List<Limit> limits;
-    private final Quota standard;
-    private final Map<String, Quota> byPlan = new HashMap<>();
-    private final Map<String, Quota> byFingerprint = new HashMap<>();
-    private final LoadingCache<List<Limit>, Quota> byOwnLimits =
+    private final CompiledPolicy standard;
+    private final Map<String, CompiledPolicy> byPlan = new HashMap<>();
+    private final Map<String, CompiledPolicy> byFingerprint = new HashMap<>();
+    private final LoadingCache<List<Limit>, CompiledPolicy> byOwnLimits =
             Caffeine.newBuilder().maximumSize(CACHED_OWN_LIMITS).build(own -> compile("the caller's limits", own));
 
     LivePolicy(Policy policy, List<PolicyOverride> overrides, CallerHasher hasher) {
@@ -38,7 +42,7 @@ final class LivePolicy {
         limits = liveLimits;
         standard = compile("limit", limits);
         policy.plans().forEach((plan, planLimits) -> {
-            Quota quota = compile(plan, planLimits);
+            CompiledPolicy quota = compile(plan, planLimits);
             byPlan.put(Names.canonical(plan), quota);
             byPlan.put(plan, quota);
         });
@@ -62,8 +66,8 @@ final class LivePolicy {
     }
 
     /** An operator's override for the caller wins over the caller's own limits, and those over its plan. */
-    Quota quotaFor(Caller caller, String key) {
-        Quota overridden = byFingerprint.isEmpty() ? null : byFingerprint.get(hasher.hash(key));
+    CompiledPolicy quotaFor(Caller caller, String key) {
+        CompiledPolicy overridden = byFingerprint.isEmpty() ? null : byFingerprint.get(hasher.hash(key));
         if (overridden != null) {
             return overridden;
         }
@@ -71,7 +75,7 @@ final class LivePolicy {
         if (own != null && !policy.isGlobal()) {
             return byOwnLimits.get(own);
         }
-        Quota onPlan = onPlan(caller.plan());
+        CompiledPolicy onPlan = onPlan(caller.plan());
         return onPlan == null ? standard : onPlan;
     }
 
@@ -80,33 +84,34 @@ final class LivePolicy {
     }
 
     /** One rule for each slot that the caller may have usage in, since whoever resets it need not know its plan. */
-    Quota everySlotOf(Caller caller, String key) {
-        Map<String, Rule> bySlot = new LinkedHashMap<>();
-        policy.limits().forEach(limit -> putBySlot(bySlot, List.of(Rule.of(policy, limit))));
-        USUAL_PERIODS.forEach(limit -> putBySlot(bySlot, List.of(Rule.of(policy, limit))));
+    CompiledPolicy everySlotOf(Caller caller, String key) {
+        Map<String, CompiledLimit> bySlot = new LinkedHashMap<>();
+        policy.limits().forEach(limit -> putBySlot(bySlot, List.of(CompiledLimit.of(policy, limit))));
+        USUAL_PERIODS.forEach(limit -> putBySlot(bySlot, List.of(CompiledLimit.of(policy, limit))));
         putBySlot(bySlot, standard.rules());
         putBySlot(bySlot, quotaFor(caller, key).rules());
         byPlan.values().forEach(quota -> putBySlot(bySlot, quota.rules()));
         byOwnLimits.asMap().values().forEach(quota -> putBySlot(bySlot, quota.rules()));
-        return new Quota(policy, List.copyOf(bySlot.values()), false, hasher);
+        return new CompiledPolicy(policy, List.copyOf(bySlot.values()), false, hasher);
     }
 
-    private static void putBySlot(Map<String, Rule> bySlot, List<Rule> rules) {
+    private static void putBySlot(Map<String, CompiledLimit> bySlot, List<CompiledLimit> rules) {
         rules.forEach(rule -> bySlot.putIfAbsent(rule.slot(), rule));
     }
 
-    private @Nullable Quota onPlan(@Nullable String plan) {
+    private @Nullable CompiledPolicy onPlan(@Nullable String plan) {
         if (plan == null || byPlan.isEmpty()) {
             return null;
         }
-        Quota asSpelt = byPlan.get(plan);
+        CompiledPolicy asSpelt = byPlan.get(plan);
         return asSpelt != null ? asSpelt : byPlan.get(Names.canonical(plan));
     }
 
-    private Quota compile(String setting, List<Limit> someLimits) {
+    private CompiledPolicy compile(String setting, List<Limit> someLimits) {
         PolicyChecks.checkLimits(policy, setting, someLimits);
-        List<Rule> rules =
-                someLimits.stream().map(limit -> Rule.of(policy, limit)).toList();
-        return new Quota(policy, rules, mode == Mode.SHADOW, hasher);
+        List<CompiledLimit> rules = someLimits.stream()
+                .map(limit -> CompiledLimit.of(policy, limit))
+                .toList();
+        return new CompiledPolicy(policy, rules, mode == Mode.SHADOW, hasher);
     }
 }

@@ -1,5 +1,8 @@
 package dev.ratelimit;
 
+import dev.ratelimit.store.CallerHasher;
+import dev.ratelimit.store.OverrideStore;
+import dev.ratelimit.text.Durations;
 import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
@@ -19,15 +22,15 @@ import org.jspecify.annotations.Nullable;
  * StoreUnavailableException} if Redis cannot be reached. Overrides in force stay so during an outage.
  */
 public final class Overrides {
-    private final PolicyBook policies;
-    private final Noticeboard noticeboard;
+    private final PolicyRegistry policies;
+    private final OverrideStore overrideStore;
     private final CallerHasher hasher;
     private final Clock clock;
     private final List<BiConsumer<Policy, PolicyOverride>> checks = new CopyOnWriteArrayList<>();
 
-    Overrides(PolicyBook policies, Noticeboard noticeboard, CallerHasher hasher, Clock clock) {
+    Overrides(PolicyRegistry policies, OverrideStore overrideStore, CallerHasher hasher, Clock clock) {
         this.policies = policies;
-        this.noticeboard = noticeboard;
+        this.overrideStore = overrideStore;
         this.hasher = hasher;
         this.clock = clock;
     }
@@ -65,7 +68,7 @@ public final class Overrides {
 
     /** Removes the override with this {@linkplain PolicyOverride#id id}, and says whether there was one. */
     public boolean remove(String id) {
-        return await(noticeboard.remove(id));
+        return await(overrideStore.remove(id));
     }
 
     /** Adds a check on new overrides, which refuses one by throwing {@link IllegalArgumentException}. */
@@ -78,8 +81,8 @@ public final class Overrides {
             PolicyChecks.checkLimits(policy, "limit", override.limits());
         }
         checks.forEach(check -> check.accept(policy, override));
-        if (!await(noticeboard.post(override.id(), override.encode(), override.expiry()))) {
-            throw new IllegalArgumentException("There are " + Noticeboard.CAPACITY
+        if (!await(overrideStore.post(override.id(), override.encode(), override.expiry()))) {
+            throw new IllegalArgumentException("There are " + OverrideStore.CAPACITY
                     + " overrides already. Remove some, or let a Caller carry its own limits");
         }
         return override;

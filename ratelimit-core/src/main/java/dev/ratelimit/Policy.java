@@ -1,5 +1,6 @@
 package dev.ratelimit;
 
+import dev.ratelimit.text.Names;
 import java.time.Duration;
 import java.time.ZoneId;
 import java.time.ZoneOffset;

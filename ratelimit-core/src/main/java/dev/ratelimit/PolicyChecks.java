@@ -1,5 +1,8 @@
 package dev.ratelimit;
 
+import dev.ratelimit.store.CompiledLimit;
+import dev.ratelimit.text.Durations;
+import dev.ratelimit.text.Names;
 import java.time.Duration;
 import java.time.ZoneOffset;
 import java.util.HashSet;
@@ -62,7 +65,8 @@ final class PolicyChecks {
                     setting,
                     limit + " has a burst, which " + policy.algorithm() + " lacks; remove it, or use token-bucket");
             require(
-                    limit.tokens() <= Rule.MAX_LOG_TOKENS || Rule.algorithmFor(policy, limit) != Algorithm.SLIDING_LOG,
+                    limit.tokens() <= CompiledLimit.MAX_LOG_TOKENS
+                            || CompiledLimit.algorithmFor(policy, limit) != Algorithm.SLIDING_LOG,
                     policy,
                     setting,
                     limit + " is more than the 100_000 that a sliding log holds; use sliding-window");
@@ -72,7 +76,7 @@ final class PolicyChecks {
     private static boolean followsCalendar(Policy policy) {
         return Stream.concat(Stream.of(policy.limits()), policy.plans().values().stream())
                 .flatMap(List::stream)
-                .anyMatch(limit -> Rule.followsCalendar(policy, limit));
+                .anyMatch(limit -> CompiledLimit.followsCalendar(policy, limit));
     }
 
     private static void checkDuration(Policy policy, String setting, Duration duration) {

@@ -1,6 +1,9 @@
 package dev.ratelimit;
 
 import dev.ratelimit.Decider.Intent;
+import dev.ratelimit.store.Adjustment;
+import dev.ratelimit.store.CallerHasher;
+import dev.ratelimit.store.StoreCharge;
 import java.time.Clock;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -29,7 +32,7 @@ public final class RateLimiter {
     private final boolean enabled;
     private final Executor executor;
     private final CallerHasher hasher;
-    private final PolicyBook policies;
+    private final PolicyRegistry policies;
     private final Decider decider;
     private final Overrides overrides;
 
@@ -38,11 +41,11 @@ public final class RateLimiter {
         enabled = builder.enabled;
         executor = builder.executor;
         hasher = new CallerHasher(builder.keySecret);
-        policies = new PolicyBook(hasher, builder.clock);
+        policies = new PolicyRegistry(hasher, builder.clock);
         builder.policies.forEach(policies::add);
         decider = new Decider(policies, store, builder.listener);
-        overrides = new Overrides(policies, store.noticeboard(), hasher, builder.clock);
-        store.noticeboard().subscribe(policies::read);
+        overrides = new Overrides(policies, store.overrideStore(), hasher, builder.clock);
+        store.overrideStore().subscribe(policies::read);
     }
 
     /** Starts a limiter on a store, which stays the caller's to close. */
@@ -207,7 +210,7 @@ public final class RateLimiter {
         }
         LivePolicy live = policies.get(policy);
         String key = live.policy().keyOf(caller);
-        return succeeds(store.reset(new Claim(live.everySlotOf(caller, key), key, 0, 0, false)));
+        return succeeds(store.reset(new StoreCharge(live.everySlotOf(caller, key), key, 0, 0, false)));
     }
 
     /** Resets every caller of one policy. It scans Redis's keys, so it can take longer than the timeout. */

@@ -1,16 +1,18 @@
 package dev.ratelimit;
 
+import dev.ratelimit.store.Adjustment;
+import dev.ratelimit.store.ChargeResult;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** What one decision's charges hold now, so that no correction is applied twice. */
 final class Receipts {
-    private final List<Answer> answers;
+    private final List<ChargeResult> answers;
     private final long[] held;
     private boolean ended;
     private boolean handedBack;
 
-    Receipts(List<Answer> answers) {
+    Receipts(List<ChargeResult> answers) {
         this.answers = answers;
         this.held = new long[answers.size()];
         for (int i = 0; i < held.length; i++) {
@@ -44,7 +46,7 @@ final class Receipts {
     }
 
     private void hold(int index, long tokens, boolean ending, List<Adjustment> adjustments) {
-        Answer answer = answers.get(index);
+        ChargeResult answer = answers.get(index);
         boolean endsAttempt = ending && answer.claim().attempt();
         if (answer.charged() && (tokens != held[index] || endsAttempt)) {
             adjustments.add(new Adjustment(answer, tokens - held[index], endsAttempt));

@@ -1,5 +1,6 @@
 package dev.ratelimit;
 
+import dev.ratelimit.text.Names;
 import java.lang.System.Logger.Level;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -12,11 +13,11 @@ final class UnknownNames {
     private static final System.Logger LOG = System.getLogger(RateLimiter.class.getName());
     private static final int MAX_NAMES = 1000;
 
-    private final PolicyBook policies;
+    private final PolicyRegistry policies;
     private final Set<String> plansSeen = ConcurrentHashMap.newKeySet();
     private final Set<String> policiesSeen = ConcurrentHashMap.newKeySet();
 
-    UnknownNames(PolicyBook policies) {
+    UnknownNames(PolicyRegistry policies) {
         this.policies = policies;
         plansSeen.add(Caller.ANONYMOUS);
     }

@@ -31,18 +31,26 @@ class LayeringTest {
 
     @Test
     void eachPackageUsesOnlyThoseBelowIt() {
-        List<String> bottomUp =
-                List.of("dev.ratelimit", "dev.ratelimit.memory", "dev.ratelimit.resilience", "dev.ratelimit.redis");
-        classes().should().resideInAnyPackage(bottomUp.toArray(String[]::new)).check(CORE);
+        // The port speaks of policies and limits, and the limiter calls the port, so those two are one layer.
+        List<List<String>> bottomUp = List.of(
+                List.of("dev.ratelimit.text"),
+                List.of("dev.ratelimit", "dev.ratelimit.store"),
+                List.of("dev.ratelimit.memory"),
+                List.of("dev.ratelimit.redis", "dev.ratelimit.redis.script"));
+        classes().should().resideInAnyPackage(packagesOf(bottomUp)).check(CORE);
         for (int above = 1; above < bottomUp.size(); above++) {
             noClasses()
                     .that()
-                    .resideInAnyPackage(bottomUp.subList(0, above).toArray(String[]::new))
+                    .resideInAnyPackage(packagesOf(bottomUp.subList(0, above)))
                     .should()
                     .dependOnClassesThat()
-                    .resideInAPackage(bottomUp.get(above))
+                    .resideInAnyPackage(packagesOf(bottomUp.subList(above, above + 1)))
                     .check(CORE);
         }
+    }
+
+    private static String[] packagesOf(List<List<String>> layers) {
+        return layers.stream().flatMap(List::stream).toArray(String[]::new);
     }
 
     @Test

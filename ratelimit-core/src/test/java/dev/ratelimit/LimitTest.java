@@ -3,6 +3,7 @@ package dev.ratelimit;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
+import dev.ratelimit.text.PeriodUnit;
 import java.time.Duration;
 import java.util.List;
 import java.util.Locale;

@@ -1,7 +1,7 @@
 package dev.ratelimit.memory;
 
-import dev.ratelimit.Adjustment;
-import dev.ratelimit.Rule;
+import dev.ratelimit.store.Adjustment;
+import dev.ratelimit.store.CompiledLimit;
 import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -14,7 +14,7 @@ final class Account implements Comparable<Account> {
     private final String caller;
     private final int hash;
     private Usage[] usages = NONE;
-    private @Nullable Standing standing;
+    private @Nullable BanState standing;
 
     /** Set when the store drops it, so that a thread which had already found it looks again. */
     boolean closed;
@@ -33,7 +33,7 @@ final class Account implements Comparable<Account> {
     }
 
     /** The usage as of now, which counts only once it is {@linkplain #keep kept}. */
-    Usage read(Rule rule, long now, boolean peek) {
+    Usage read(CompiledLimit rule, long now, boolean peek) {
         int index = indexOf(rule);
         if (index == usages.length) {
             return Usage.fresh(rule, now);
@@ -55,15 +55,15 @@ final class Account implements Comparable<Account> {
         }
     }
 
-    Standing standing() {
+    BanState standing() {
         if (standing == null) {
-            standing = new Standing();
+            standing = new BanState();
         }
         return standing;
     }
 
     void adjust(Adjustment adjustment, long now) {
-        List<Rule> rules = adjustment.receipt().claim().quota().rules();
+        List<CompiledLimit> rules = adjustment.receipt().claim().quota().rules();
         long tokens = adjustment.tokens();
         for (int i = 0; i < rules.size() && tokens != 0; i++) {
             Usage usage = read(rules.get(i), now, false);
@@ -85,7 +85,7 @@ final class Account implements Comparable<Account> {
                 && (standing == null || standing.expiry() <= moment);
     }
 
-    private int indexOf(Rule rule) {
+    private int indexOf(CompiledLimit rule) {
         int index = 0;
         while (index < usages.length && !usages[index].rule.slot().equals(rule.slot())) {
             index++;

@@ -2,7 +2,7 @@ package dev.ratelimit.memory;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
-import dev.ratelimit.Claim;
+import dev.ratelimit.store.StoreCharge;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.ForkJoinPool;
@@ -32,7 +32,7 @@ final class Accounts {
                 .build();
     }
 
-    Account open(Claim claim) {
+    Account open(StoreCharge claim) {
         Account wanted = new Account(claim.quota().policy().id(), claim.caller());
         Account found = recent.getIfPresent(wanted);
         if (found != null) {

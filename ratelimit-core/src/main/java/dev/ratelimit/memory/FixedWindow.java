@@ -1,13 +1,13 @@
 package dev.ratelimit.memory;
 
-import dev.ratelimit.Rule;
+import dev.ratelimit.store.CompiledLimit;
 
 /** A count that starts again when its window ends. */
 final class FixedWindow extends Usage {
     private long end;
     private long count;
 
-    FixedWindow(Rule rule, long now) {
+    FixedWindow(CompiledLimit rule, long now) {
         super(rule, now);
         end = rule.windowEnd(now);
     }

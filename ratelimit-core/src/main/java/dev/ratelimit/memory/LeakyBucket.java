@@ -1,13 +1,13 @@
 package dev.ratelimit.memory;
 
-import dev.ratelimit.Rule;
+import dev.ratelimit.store.CompiledLimit;
 
 /** A token bucket read as a queue: what is used is still ahead in line, and a request's turn is when that has left. */
 final class LeakyBucket extends TokenBucket {
     /** Odd and large, so that one filling's marks are not those of a filling a few microseconds later. */
     private static final long MARK_STEP = 0x9E3779B1L;
 
-    LeakyBucket(Rule rule, long now) {
+    LeakyBucket(CompiledLimit rule, long now) {
         super(rule, now);
     }
 

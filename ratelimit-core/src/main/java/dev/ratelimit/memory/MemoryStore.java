@@ -1,14 +1,14 @@
 package dev.ratelimit.memory;
 
-import dev.ratelimit.Adjustment;
-import dev.ratelimit.Answer;
-import dev.ratelimit.Ask;
-import dev.ratelimit.Claim;
-import dev.ratelimit.Durations;
-import dev.ratelimit.Noticeboard;
 import dev.ratelimit.Policy;
 import dev.ratelimit.Store;
 import dev.ratelimit.StoreStatus;
+import dev.ratelimit.store.Adjustment;
+import dev.ratelimit.store.ChargeResult;
+import dev.ratelimit.store.OverrideStore;
+import dev.ratelimit.store.StoreCharge;
+import dev.ratelimit.store.StoreRequest;
+import dev.ratelimit.text.Durations;
 import java.time.Clock;
 import java.util.Arrays;
 import java.util.List;
@@ -29,7 +29,7 @@ public final class MemoryStore implements Store {
 
     private final Clock clock;
     private final Accounts accounts;
-    private final Noticeboard noticeboard;
+    private final OverrideStore overrideStore;
 
     private MemoryStore(Clock clock, long maxCallers) {
         if (maxCallers < 10) {
@@ -37,7 +37,7 @@ public final class MemoryStore implements Store {
         }
         this.clock = clock;
         this.accounts = new Accounts(maxCallers);
-        this.noticeboard = new MemoryNoticeboard(clock);
+        this.overrideStore = new MemoryOverrideStore(clock);
     }
 
     public static MemoryStore create() {
@@ -53,19 +53,19 @@ public final class MemoryStore implements Store {
     }
 
     @Override
-    public CompletableFuture<List<Answer>> decide(Ask ask) {
+    public CompletableFuture<List<ChargeResult>> decide(StoreRequest ask) {
         return CompletableFuture.completedFuture(
                 ask.claims().size() == 1 ? List.of(decideAlone(ask.claims().get(0), ask.peek())) : decideTogether(ask));
     }
 
-    private Answer decideAlone(Claim claim, boolean peek) {
+    private ChargeResult decideAlone(StoreCharge claim, boolean peek) {
         return fromAccount(
                 claim, account -> tryOn(account, claim, nowMicros(), peek).conclude(!peek));
     }
 
-    private List<Answer> decideTogether(Ask ask) {
+    private List<ChargeResult> decideTogether(StoreRequest ask) {
         Account[] opened = new Account[ask.claims().size()];
-        List<Answer> answers = null;
+        List<ChargeResult> answers = null;
         while (answers == null) {
             Arrays.setAll(opened, i -> accounts.open(ask.claims().get(i)));
             Account[] inLockOrder = opened.clone();
@@ -76,7 +76,8 @@ public final class MemoryStore implements Store {
     }
 
     /** Returns null if an account was closed before its lock was taken. */
-    private @Nullable List<Answer> lockAndDecide(Ask ask, Account[] opened, Account[] toLock, int locked) {
+    private @Nullable List<ChargeResult> lockAndDecide(
+            StoreRequest ask, Account[] opened, Account[] toLock, int locked) {
         Account account = toLock[locked];
         synchronized (account) {
             if (!accounts.isStillOpen(account)) {
@@ -88,7 +89,7 @@ public final class MemoryStore implements Store {
         }
     }
 
-    private List<Answer> decideLocked(Ask ask, Account[] opened) {
+    private List<ChargeResult> decideLocked(StoreRequest ask, Account[] opened) {
         long now = nowMicros();
         boolean admitted = !ask.peek();
         Trial[] trials = new Trial[opened.length];
@@ -96,14 +97,14 @@ public final class MemoryStore implements Store {
             trials[i] = tryOn(opened[i], ask.claims().get(i), now, ask.peek());
             admitted &= !trials[i].vetoes();
         }
-        Answer[] answers = new Answer[trials.length];
+        ChargeResult[] answers = new ChargeResult[trials.length];
         for (int i = 0; i < trials.length; i++) {
             answers[i] = trials[i].conclude(admitted);
         }
         return List.of(answers);
     }
 
-    private Trial tryOn(Account account, Claim claim, long now, boolean peek) {
+    private Trial tryOn(Account account, StoreCharge claim, long now, boolean peek) {
         Trial trial = new Trial(claim, account, now, peek);
         if (trial.vetoes()) {
             accounts.shelter(account);
@@ -120,7 +121,7 @@ public final class MemoryStore implements Store {
     }
 
     @Override
-    public CompletableFuture<Void> reset(Claim claim) {
+    public CompletableFuture<Void> reset(StoreCharge claim) {
         withAccount(claim, accounts::close);
         return CompletableFuture.completedFuture(null);
     }
@@ -142,22 +143,22 @@ public final class MemoryStore implements Store {
     }
 
     @Override
-    public Noticeboard noticeboard() {
-        return noticeboard;
+    public OverrideStore overrideStore() {
+        return overrideStore;
     }
 
     /** Does nothing, since this store starts no thread. */
     @Override
     public void close() {}
 
-    private void withAccount(Claim claim, Consumer<Account> action) {
+    private void withAccount(StoreCharge claim, Consumer<Account> action) {
         fromAccount(claim, account -> {
             action.accept(account);
             return account;
         });
     }
 
-    private <T> T fromAccount(Claim claim, Function<Account, T> action) {
+    private <T> T fromAccount(StoreCharge claim, Function<Account, T> action) {
         while (true) {
             Account account = accounts.open(claim);
             synchronized (account) {

@@ -1,6 +1,6 @@
 package dev.ratelimit.memory;
 
-import dev.ratelimit.Rule;
+import dev.ratelimit.store.CompiledLimit;
 import java.util.Arrays;
 
 /**
@@ -22,7 +22,7 @@ final class SlidingLog extends Usage {
     /** The running total before the first entry. */
     private long base;
 
-    SlidingLog(Rule rule, long now) {
+    SlidingLog(CompiledLimit rule, long now) {
         super(rule, now);
     }
 

@@ -1,6 +1,6 @@
 package dev.ratelimit.memory;
 
-import dev.ratelimit.Rule;
+import dev.ratelimit.store.CompiledLimit;
 
 /**
  * This window's count, plus the last window's weighted by how much of this one is still to come. At 100 a minute with
@@ -13,7 +13,7 @@ final class SlidingWindow extends Usage {
     private long current;
     private long previous;
 
-    SlidingWindow(Rule rule, long now) {
+    SlidingWindow(CompiledLimit rule, long now) {
         super(rule, now);
         start = rule.windowStart(now);
         end = rule.windowEnd(now);

@@ -1,6 +1,6 @@
 package dev.ratelimit.memory;
 
-import dev.ratelimit.Rule;
+import dev.ratelimit.store.CompiledLimit;
 
 /**
  * The bucket lacks {@code used - fraction / period} tokens, kept as two integers so that no refill is lost to
@@ -24,7 +24,7 @@ class TokenBucket extends Usage {
     private long setAside;
     private long setAsideUntil;
 
-    TokenBucket(Rule rule, long now) {
+    TokenBucket(CompiledLimit rule, long now) {
         super(rule, now);
         time = now;
     }

@@ -1,31 +1,31 @@
 package dev.ratelimit.memory;
 
-import dev.ratelimit.Answer;
-import dev.ratelimit.Claim;
-import dev.ratelimit.Quota;
-import dev.ratelimit.Reading;
-import dev.ratelimit.Rule;
+import dev.ratelimit.store.ChargeResult;
+import dev.ratelimit.store.CompiledLimit;
+import dev.ratelimit.store.CompiledPolicy;
+import dev.ratelimit.store.LimitResult;
+import dev.ratelimit.store.StoreCharge;
 import java.util.List;
 
 /** One claim tried against its account, and then charged or not. Its twin is {@code decide.lua}. */
 final class Trial {
-    private final Claim claim;
+    private final StoreCharge claim;
     private final Account account;
     private final long now;
     private final Usage[] usages;
     private final long[] waits;
     private boolean fits = true;
 
-    Trial(Claim claim, Account account, long now, boolean peek) {
+    Trial(StoreCharge claim, Account account, long now, boolean peek) {
         this.claim = claim;
         this.account = account;
         this.now = now;
-        Quota quota = claim.quota();
+        CompiledPolicy quota = claim.quota();
         usages = new Usage[quota.rules().size()];
         waits = new long[usages.length];
         long usedUpFor = 0;
         for (int i = 0; i < usages.length; i++) {
-            Rule rule = quota.rules().get(i);
+            CompiledLimit rule = quota.rules().get(i);
             usages[i] = account.read(rule, now, peek);
             if (claim.cost() > rule.maxCost()) {
                 fits = false;
@@ -47,9 +47,9 @@ final class Trial {
         return !fits && !claim.quota().isShadow();
     }
 
-    Answer conclude(boolean admitted) {
+    ChargeResult conclude(boolean admitted) {
         boolean charged = admitted && fits;
-        Reading[] readings = new Reading[usages.length];
+        LimitResult[] readings = new LimitResult[usages.length];
         for (int i = 0; i < usages.length; i++) {
             Usage usage = usages[i];
             long mark = 0;
@@ -57,13 +57,13 @@ final class Trial {
                 mark = usage.charge(claim.cost());
                 account.keep(usage);
             }
-            readings[i] = new Reading(waits[i], usage.remaining(), usage.resetMicros(), mark);
+            readings[i] = new LimitResult(waits[i], usage.remaining(), usage.resetMicros(), mark);
         }
         long banMicros = claim.quota().banMicros() > 0 ? account.standing().banMicros(now) : 0;
         boolean attempts = claim.quota().hasStanding() && account.standing().hasAttempts(now);
         if (charged && claim.attempt()) {
             account.standing().startAttempt(now);
         }
-        return new Answer(claim, List.of(readings), charged, banMicros, attempts, Answer.Source.STORE, 0);
+        return new ChargeResult(claim, List.of(readings), charged, banMicros, attempts, ChargeResult.Source.STORE, 0);
     }
 }

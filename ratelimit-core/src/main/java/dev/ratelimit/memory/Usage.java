@@ -1,21 +1,21 @@
 package dev.ratelimit.memory;
 
-import dev.ratelimit.Rule;
+import dev.ratelimit.store.CompiledLimit;
 
 /**
  * One caller's usage on one rule, as of one moment. Each subclass has a twin in Lua that must give the same answers.
  * All times are in microseconds. A moment can be earlier than the last one, since clocks step back.
  */
 abstract class Usage {
-    Rule rule;
+    CompiledLimit rule;
     long now;
 
-    Usage(Rule rule, long now) {
+    Usage(CompiledLimit rule, long now) {
         this.rule = rule;
         this.now = now;
     }
 
-    static Usage fresh(Rule rule, long now) {
+    static Usage fresh(CompiledLimit rule, long now) {
         return switch (rule.algorithm()) {
             case TOKEN_BUCKET -> new TokenBucket(rule, now);
             case LEAKY_BUCKET -> new LeakyBucket(rule, now);
@@ -26,7 +26,7 @@ abstract class Usage {
     }
 
     /** This usage at another moment, under the rule that applies then. It leaves this one as it is. */
-    final Usage at(Rule newRule, long later) {
+    final Usage at(CompiledLimit newRule, long later) {
         Usage next = fresh(newRule, later);
         next.continueFrom(this);
         return next;

@@ -1,6 +1,10 @@
 package dev.ratelimit.redis;
 
-import dev.ratelimit.Ask;
+import dev.ratelimit.redis.script.Batch;
+import dev.ratelimit.redis.script.Job;
+import dev.ratelimit.redis.script.KeyLayout;
+import dev.ratelimit.redis.script.Script;
+import dev.ratelimit.store.StoreRequest;
 import java.lang.System.Logger.Level;
 import java.time.Duration;
 import java.util.ArrayDeque;
@@ -64,7 +68,7 @@ final class Batcher {
 
     /** Completes once Redis has run all that was submitted before. */
     CompletableFuture<?> flush(Duration within) {
-        Job nothing = Job.deciding(new Ask(List.of(), true, 0), within.toNanos());
+        Job nothing = Job.deciding(new StoreRequest(List.of(), true, 0), within.toNanos());
         submit(nothing);
         return nothing;
     }

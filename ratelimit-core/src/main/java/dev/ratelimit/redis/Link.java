@@ -1,6 +1,9 @@
 package dev.ratelimit.redis;
 
 import dev.ratelimit.StoreUnavailableException;
+import dev.ratelimit.redis.script.Batch;
+import dev.ratelimit.redis.script.KeyLayout;
+import dev.ratelimit.redis.script.Script;
 import java.lang.System.Logger.Level;
 import java.time.Duration;
 import java.util.List;
@@ -28,7 +31,7 @@ final class Link {
     private final String name;
     private final KeyLayout layout;
     private final ShardSettings settings;
-    private final RollCall rollCall;
+    private final InstanceCounter instanceCounter;
     private Run run = new Run();
     private volatile @Nullable Batcher batcher;
     private volatile long outages;
@@ -45,7 +48,7 @@ final class Link {
         this.name = name;
         this.layout = layout;
         this.settings = settings;
-        this.rollCall = new RollCall(layout);
+        this.instanceCounter = new InstanceCounter(layout);
     }
 
     /** Returns a future that completes when the first connection has been made or has failed. */
@@ -81,7 +84,7 @@ final class Link {
     }
 
     int instances() {
-        return rollCall.instances();
+        return instanceCounter.instances();
     }
 
     long outages() {
@@ -108,7 +111,7 @@ final class Link {
 
     private void serve(Run run, Session session, Consumer<Session> onBeat) {
         try {
-            rollCall.rejoin();
+            instanceCounter.rejoin();
             probe(session);
             beat(session, onBeat);
             Batcher opened = new Batcher(session, layout, settings);
@@ -124,7 +127,7 @@ final class Link {
             }
             // Refunds that are still queued go first.
             opened.flush(settings.timeout()).join();
-            rollCall.leave(session);
+            instanceCounter.leave(session);
         } finally {
             batcher = null;
             session.fail(new StoreUnavailableException("the connection was closed", null));
@@ -142,7 +145,7 @@ final class Link {
     }
 
     private void beat(Session session, Consumer<Session> onBeat) {
-        rollCall.answer(session);
+        instanceCounter.answer(session);
         onBeat.accept(session);
     }
 

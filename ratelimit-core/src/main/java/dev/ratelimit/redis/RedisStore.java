@@ -1,18 +1,17 @@
 package dev.ratelimit.redis;
 
-import dev.ratelimit.Adjustment;
-import dev.ratelimit.Answer;
-import dev.ratelimit.Ask;
-import dev.ratelimit.Claim;
-import dev.ratelimit.Ledger;
-import dev.ratelimit.Noticeboard;
 import dev.ratelimit.Policy;
 import dev.ratelimit.Store;
 import dev.ratelimit.StoreStatus;
 import dev.ratelimit.memory.MemoryStore;
-import dev.ratelimit.resilience.Failover;
-import dev.ratelimit.resilience.RefusalCache;
-import dev.ratelimit.resilience.Standby;
+import dev.ratelimit.redis.script.KeyLayout;
+import dev.ratelimit.redis.script.ScriptClock;
+import dev.ratelimit.store.Adjustment;
+import dev.ratelimit.store.ChargeResult;
+import dev.ratelimit.store.OverrideStore;
+import dev.ratelimit.store.StoreCharge;
+import dev.ratelimit.store.StoreRequest;
+import dev.ratelimit.store.UsageStore;
 import java.time.Clock;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -41,14 +40,14 @@ public final class RedisStore implements Store {
 
     private final ShardSettings settings;
     private final List<Link> links = new ArrayList<>();
-    private final Standby standby;
-    private final Ledger ledger;
-    private final RedisNoticeboard noticeboard;
+    private final LocalFallback fallback;
+    private final UsageStore ledger;
+    private final RedisOverrideStore overrideStore;
     private boolean running;
 
     private RedisStore(Builder builder) {
         ScriptClock clock = builder.clock;
-        standby = new Standby(MemoryStore.create(clock.clock(), builder.maxLocalCallers), clock::elapsedMicros);
+        fallback = new LocalFallback(MemoryStore.create(clock.clock(), builder.maxLocalCallers), clock::elapsedMicros);
         settings = new ShardSettings(
                 builder.connector,
                 builder.timeout,
@@ -57,14 +56,14 @@ public final class RedisStore implements Store {
                 builder.listener,
                 Executors.newSingleThreadScheduledExecutor(RedisStore::alarmThread));
         List<KeyLayout> layouts = KeyLayout.shards(builder.namespace, builder.shards);
-        List<Ledger> shards = new ArrayList<>();
+        List<UsageStore> shards = new ArrayList<>();
         for (KeyLayout layout : layouts) {
             Link link = new Link(layouts.size() == 1 ? "Redis" : "Redis shard " + links.size(), layout, settings);
             links.add(link);
-            shards.add(new Failover(new Shard(link, layout, builder.timeout), standby));
+            shards.add(new Failover(new Shard(link, layout, builder.timeout), fallback));
         }
         ledger = new RefusalCache(shards.size() == 1 ? shards.get(0) : new Shards(shards), clock::elapsedMicros);
-        noticeboard = new RedisNoticeboard(links.get(0), layouts.get(0), clock.clock());
+        overrideStore = new RedisOverrideStore(links.get(0), layouts.get(0), clock.clock());
         start();
     }
 
@@ -74,7 +73,7 @@ public final class RedisStore implements Store {
     }
 
     @Override
-    public CompletableFuture<List<Answer>> decide(Ask ask) {
+    public CompletableFuture<List<ChargeResult>> decide(StoreRequest ask) {
         return ledger.decide(ask);
     }
 
@@ -84,7 +83,7 @@ public final class RedisStore implements Store {
     }
 
     @Override
-    public CompletableFuture<Void> reset(Claim claim) {
+    public CompletableFuture<Void> reset(StoreCharge claim) {
         return ledger.reset(claim);
     }
 
@@ -100,12 +99,12 @@ public final class RedisStore implements Store {
                 links.stream().allMatch(link -> link.batcher() != null),
                 links.get(0).instances(),
                 links.stream().mapToLong(Link::outages).sum(),
-                standby.decisions());
+                fallback.decisions());
     }
 
     @Override
-    public Noticeboard noticeboard() {
-        return noticeboard;
+    public OverrideStore overrideStore() {
+        return overrideStore;
     }
 
     /** Connects again after {@link #stop}, and waits for the first attempt. A new store has been started already. */
@@ -113,7 +112,7 @@ public final class RedisStore implements Store {
         if (!running && !settings.alarms().isShutdown()) {
             running = true;
             awaitAll(links.stream()
-                    .map(link -> link.start(link == links.get(0) ? noticeboard::refresh : session -> {})));
+                    .map(link -> link.start(link == links.get(0) ? overrideStore::refresh : session -> {})));
         }
     }
 

@@ -1,6 +1,8 @@
 package dev.ratelimit.redis;
 
 import dev.ratelimit.StoreUnavailableException;
+import dev.ratelimit.redis.script.Pending;
+import dev.ratelimit.redis.script.Script;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;

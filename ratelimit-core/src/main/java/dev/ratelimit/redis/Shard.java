@@ -1,12 +1,14 @@
 package dev.ratelimit.redis;
 
-import dev.ratelimit.Adjustment;
-import dev.ratelimit.Answer;
-import dev.ratelimit.Ask;
-import dev.ratelimit.Claim;
 import dev.ratelimit.Policy;
-import dev.ratelimit.Rule;
-import dev.ratelimit.resilience.Remote;
+import dev.ratelimit.redis.script.Job;
+import dev.ratelimit.redis.script.KeyLayout;
+import dev.ratelimit.redis.script.Script;
+import dev.ratelimit.store.Adjustment;
+import dev.ratelimit.store.ChargeResult;
+import dev.ratelimit.store.CompiledLimit;
+import dev.ratelimit.store.StoreCharge;
+import dev.ratelimit.store.StoreRequest;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -27,7 +29,7 @@ final class Shard implements Remote {
     }
 
     @Override
-    public CompletableFuture<List<Answer>> decide(Ask ask) {
+    public CompletableFuture<List<ChargeResult>> decide(StoreRequest ask) {
         long nanosLeft = timeout.toNanos() - ask.waitedNanos();
         Batcher batcher = link.batcher();
         if (batcher == null || nanosLeft <= 0) {
@@ -47,10 +49,10 @@ final class Shard implements Remote {
     }
 
     @Override
-    public CompletableFuture<Void> reset(Claim claim) {
+    public CompletableFuture<Void> reset(StoreCharge claim) {
         String hash = claim.callerHash();
         List<String> keys = Stream.concat(
-                        claim.quota().rules().stream().map(Rule::slot), Stream.of(KeyLayout.STANDING_SLOT))
+                        claim.quota().rules().stream().map(CompiledLimit::slot), Stream.of(KeyLayout.STANDING_SLOT))
                 .map(slot -> layout.usagePrefix(claim.quota().policy(), slot) + hash)
                 .toList();
         long began = System.nanoTime();

@@ -10,11 +10,11 @@ import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException
 import dev.ratelimit.Caller;
 import dev.ratelimit.Limit;
 import dev.ratelimit.Mode;
-import dev.ratelimit.Noticeboard;
 import dev.ratelimit.Outcome;
 import dev.ratelimit.Overrides;
 import dev.ratelimit.Policy;
 import dev.ratelimit.PolicyOverride;
+import dev.ratelimit.store.OverrideStore;
 import dev.ratelimit.testing.Logs;
 import java.time.Duration;
 import java.util.List;
@@ -109,8 +109,8 @@ interface OverrideContract extends Contract {
 
     @Test
     default void pastAThousandOverridesANewOneIsRefusedUntilOneHasLapsed() {
-        for (int i = 1; i < Noticeboard.CAPACITY; i++) {
-            store().noticeboard()
+        for (int i = 1; i < OverrideStore.CAPACITY; i++) {
+            store().overrideStore()
                     .post("other:" + i, "1|" + i + "||||other", null)
                     .join();
         }
@@ -129,7 +129,7 @@ interface OverrideContract extends Contract {
 
     @Test
     default void anOverrideInAnUnknownFormatIsIgnoredAndTheOthersApply() {
-        store().noticeboard().post("api:mode", "2|||OFF||api", null).join();
+        store().overrideStore().post("api:mode", "2|||OFF||api", null).join();
         Timeline t = timeline(TOKEN_BUCKET, "1/min");
         t.limiter().overrides().setLimit("api", Limit.parseAll("2/min"), null);
         t.admitsExactly(2);

@@ -2,16 +2,16 @@ package dev.ratelimit.model;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.ratelimit.Adjustment;
 import dev.ratelimit.Algorithm;
-import dev.ratelimit.Answer;
-import dev.ratelimit.Ask;
-import dev.ratelimit.Claim;
-import dev.ratelimit.Noticeboard;
 import dev.ratelimit.Policy;
-import dev.ratelimit.Reading;
 import dev.ratelimit.Store;
 import dev.ratelimit.StoreStatus;
+import dev.ratelimit.store.Adjustment;
+import dev.ratelimit.store.ChargeResult;
+import dev.ratelimit.store.LimitResult;
+import dev.ratelimit.store.OverrideStore;
+import dev.ratelimit.store.StoreCharge;
+import dev.ratelimit.store.StoreRequest;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -19,7 +19,7 @@ import java.util.stream.IntStream;
 
 /** Answers from memory at once, and puts each question to Redis as well, whose answer must be the same. */
 final class TwinStore implements Store {
-    private record Pair(List<Answer> inJava, CompletableFuture<List<Answer>> inLua) {}
+    private record Pair(List<ChargeResult> inJava, CompletableFuture<List<ChargeResult>> inLua) {}
 
     private final Store memory;
     private final Store redis;
@@ -32,9 +32,9 @@ final class TwinStore implements Store {
 
     /** Waits until Redis has done all that it was asked, so that the clock may move. */
     void checkAnswers() {
-        redis.decide(new Ask(List.of(), true, 0)).join();
+        redis.decide(new StoreRequest(List.of(), true, 0)).join();
         for (Pair pair : unchecked) {
-            List<Answer> inLua = pair.inLua.join();
+            List<ChargeResult> inLua = pair.inLua.join();
             assertThat(IntStream.range(0, inLua.size()).mapToObj(i -> rounded(inLua.get(i), pair.inJava.get(i))))
                     .as("Lua's answers against Java's")
                     .isEqualTo(pair.inJava);
@@ -43,16 +43,16 @@ final class TwinStore implements Store {
     }
 
     /** A token bucket that was charged by a batch's totals may give a reset that is one microsecond late. */
-    private static Answer rounded(Answer lua, Answer java) {
-        List<Reading> readings = new ArrayList<>(lua.readings());
+    private static ChargeResult rounded(ChargeResult lua, ChargeResult java) {
+        List<LimitResult> readings = new ArrayList<>(lua.readings());
         for (int i = 0; i < readings.size() && lua.charged(); i++) {
-            Reading it = readings.get(i);
+            LimitResult it = readings.get(i);
             if (lua.claim().quota().rules().get(i).algorithm() == Algorithm.TOKEN_BUCKET
                     && it.resetMicros() == java.readings().get(i).resetMicros() + 1) {
-                readings.set(i, new Reading(it.waitMicros(), it.remaining(), it.resetMicros() - 1, it.mark()));
+                readings.set(i, new LimitResult(it.waitMicros(), it.remaining(), it.resetMicros() - 1, it.mark()));
             }
         }
-        return new Answer(
+        return new ChargeResult(
                 lua.claim(),
                 readings,
                 lua.charged(),
@@ -63,10 +63,10 @@ final class TwinStore implements Store {
     }
 
     @Override
-    public CompletableFuture<List<Answer>> decide(Ask ask) {
-        List<Answer> answers = memory.decide(ask).join();
+    public CompletableFuture<List<ChargeResult>> decide(StoreRequest ask) {
+        List<ChargeResult> answers = memory.decide(ask).join();
         unchecked.add(new Pair(answers, redis.decide(ask)));
-        if (answers.stream().anyMatch(Answer::vetoes)) {
+        if (answers.stream().anyMatch(ChargeResult::vetoes)) {
             // A correction of nothing clears the refusal cache, so that every answer is the script's own.
             redis.adjust(List.of(new Adjustment(answers.get(0), 0, false)));
         }
@@ -80,7 +80,7 @@ final class TwinStore implements Store {
     }
 
     @Override
-    public CompletableFuture<Void> reset(Claim claim) {
+    public CompletableFuture<Void> reset(StoreCharge claim) {
         return CompletableFuture.allOf(memory.reset(claim), redis.reset(claim));
     }
 
@@ -95,8 +95,8 @@ final class TwinStore implements Store {
     }
 
     @Override
-    public Noticeboard noticeboard() {
-        return memory.noticeboard();
+    public OverrideStore overrideStore() {
+        return memory.overrideStore();
     }
 
     @Override

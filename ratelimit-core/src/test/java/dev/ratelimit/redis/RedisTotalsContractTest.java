@@ -10,6 +10,8 @@ import dev.ratelimit.Decision;
 import dev.ratelimit.Mode;
 import dev.ratelimit.Policy;
 import dev.ratelimit.RateLimiter;
+import dev.ratelimit.redis.script.Reply;
+import dev.ratelimit.redis.script.Script;
 import dev.ratelimit.testing.RedisRig;
 import dev.ratelimit.testing.TestClock;
 import java.time.Duration;

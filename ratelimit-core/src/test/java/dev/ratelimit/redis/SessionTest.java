@@ -2,6 +2,7 @@ package dev.ratelimit.redis;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.ratelimit.redis.script.Pending;
 import dev.ratelimit.testing.Waits;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;

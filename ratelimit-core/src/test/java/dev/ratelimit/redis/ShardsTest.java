@@ -6,6 +6,7 @@ import dev.ratelimit.Charge;
 import dev.ratelimit.Decision;
 import dev.ratelimit.Policy;
 import dev.ratelimit.RateLimiter;
+import dev.ratelimit.redis.script.KeyLayout;
 import dev.ratelimit.testing.Crowd;
 import dev.ratelimit.testing.RedisRig;
 import dev.ratelimit.testing.TestClock;

@@ -1,6 +1,6 @@
 package dev.ratelimit.redis;
 
-import dev.ratelimit.Durations;
+import dev.ratelimit.text.Durations;
 import java.time.Clock;
 
 /** Lets a test say how far away Redis seems, which decides how its calls are batched. */

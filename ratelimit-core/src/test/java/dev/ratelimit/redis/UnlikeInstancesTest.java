@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.ratelimit.Algorithm;
 import dev.ratelimit.Policy;
 import dev.ratelimit.RateLimiter;
+import dev.ratelimit.redis.script.ScriptClock;
 import dev.ratelimit.testing.Crowd;
 import dev.ratelimit.testing.RedisRig;
 import dev.ratelimit.testing.TestClock;

@@ -37,12 +37,7 @@ class LayeringTest {
                 .should()
                 .dependOnClassesThat()
                 .resideInAnyPackage(
-                        "..spring.autoconfigure",
-                        "..redis..",
-                        "..memory",
-                        "..resilience",
-                        "..actuate..",
-                        "io.micrometer.core..")
+                        "..spring.autoconfigure", "..redis..", "..memory", "..actuate..", "io.micrometer.core..")
                 .check(MAIN);
     }
 

@@ -1,10 +1,10 @@
 package dev.ratelimit.spring.actuate;
 
 import dev.ratelimit.Caller;
-import dev.ratelimit.Names;
 import dev.ratelimit.Policy;
 import dev.ratelimit.RateLimiter;
 import dev.ratelimit.spring.actuate.MostRefused.Seat;
+import dev.ratelimit.text.Names;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;

@@ -1,14 +1,14 @@
 package dev.ratelimit.spring.actuate;
 
 import dev.ratelimit.Caller;
-import dev.ratelimit.Durations;
 import dev.ratelimit.Limit;
 import dev.ratelimit.Mode;
-import dev.ratelimit.Names;
 import dev.ratelimit.Policy;
 import dev.ratelimit.PolicyOverride;
 import dev.ratelimit.RateLimiter;
 import dev.ratelimit.StoreUnavailableException;
+import dev.ratelimit.text.Durations;
+import dev.ratelimit.text.Names;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;

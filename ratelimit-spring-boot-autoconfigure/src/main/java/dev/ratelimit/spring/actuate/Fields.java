@@ -1,6 +1,6 @@
 package dev.ratelimit.spring.actuate;
 
-import dev.ratelimit.Names;
+import dev.ratelimit.text.Names;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;

@@ -1,7 +1,7 @@
 package dev.ratelimit.spring.actuate;
 
-import dev.ratelimit.Names;
 import dev.ratelimit.StoreUnavailableException;
+import dev.ratelimit.text.Names;
 import java.util.Map;
 import java.util.function.Supplier;
 import org.springframework.boot.actuate.endpoint.OperationResponseBody;

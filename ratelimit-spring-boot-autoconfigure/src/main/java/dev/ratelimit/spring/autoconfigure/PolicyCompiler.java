@@ -2,9 +2,7 @@ package dev.ratelimit.spring.autoconfigure;
 
 import static dev.ratelimit.spring.policy.InvalidSettingException.reading;
 
-import dev.ratelimit.Durations;
 import dev.ratelimit.InvalidPolicyException;
-import dev.ratelimit.Names;
 import dev.ratelimit.Policy;
 import dev.ratelimit.spring.autoconfigure.RateLimitProperties.PolicyProperties;
 import dev.ratelimit.spring.http.AddressRanges;
@@ -13,6 +11,8 @@ import dev.ratelimit.spring.http.Proxies;
 import dev.ratelimit.spring.http.WebSettings.Scope;
 import dev.ratelimit.spring.policy.InvalidSettingException;
 import dev.ratelimit.spring.policy.Key;
+import dev.ratelimit.text.Durations;
+import dev.ratelimit.text.Names;
 import java.time.DateTimeException;
 import java.time.ZoneId;
 import java.util.ArrayList;

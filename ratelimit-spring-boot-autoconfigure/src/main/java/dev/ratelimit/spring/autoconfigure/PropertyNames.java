@@ -1,7 +1,7 @@
 package dev.ratelimit.spring.autoconfigure;
 
-import dev.ratelimit.Names;
 import dev.ratelimit.spring.policy.InvalidSettingException;
+import dev.ratelimit.text.Names;
 import java.lang.reflect.RecordComponent;
 import java.lang.reflect.Type;
 import java.util.ArrayList;

@@ -2,10 +2,10 @@ package dev.ratelimit.spring.autoconfigure;
 
 import static dev.ratelimit.spring.policy.InvalidSettingException.reading;
 
-import dev.ratelimit.Names;
 import dev.ratelimit.spring.http.AddressRanges;
 import dev.ratelimit.spring.http.Proxies;
 import dev.ratelimit.spring.policy.Key;
+import dev.ratelimit.text.Names;
 import java.util.Arrays;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;

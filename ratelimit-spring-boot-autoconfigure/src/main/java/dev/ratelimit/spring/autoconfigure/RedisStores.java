@@ -2,13 +2,13 @@ package dev.ratelimit.spring.autoconfigure;
 
 import static dev.ratelimit.spring.policy.InvalidSettingException.reading;
 
-import dev.ratelimit.Durations;
-import dev.ratelimit.Names;
 import dev.ratelimit.redis.CallListener;
 import dev.ratelimit.redis.RedisStore;
 import dev.ratelimit.redis.ScriptConnector;
 import dev.ratelimit.spring.policy.InvalidSettingException;
 import dev.ratelimit.spring.redis.SpringRedisConnectors;
+import dev.ratelimit.text.Durations;
+import dev.ratelimit.text.Names;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 import org.springframework.context.ApplicationContext;

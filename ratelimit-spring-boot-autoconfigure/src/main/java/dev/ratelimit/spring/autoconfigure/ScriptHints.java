@@ -8,7 +8,7 @@ import org.springframework.aot.hint.RuntimeHintsRegistrar;
 final class ScriptHints implements RuntimeHintsRegistrar {
     @Override
     public void registerHints(RuntimeHints hints, @Nullable ClassLoader loader) {
-        hints.resources().registerPattern("dev/ratelimit/redis/*.lua");
+        hints.resources().registerPattern("dev/ratelimit/redis/script/*.lua");
         hints.resources().registerPattern("dev/ratelimit/spring/redis/*.lua");
     }
 }

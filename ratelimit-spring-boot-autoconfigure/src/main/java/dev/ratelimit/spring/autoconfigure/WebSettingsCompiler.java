@@ -2,12 +2,12 @@ package dev.ratelimit.spring.autoconfigure;
 
 import static dev.ratelimit.spring.policy.InvalidSettingException.reading;
 
-import dev.ratelimit.Names;
 import dev.ratelimit.spring.autoconfigure.RateLimitProperties.CostProperties;
 import dev.ratelimit.spring.http.WebSettings;
 import dev.ratelimit.spring.http.WebSettings.PathCost;
 import dev.ratelimit.spring.policy.InvalidSettingException;
 import dev.ratelimit.spring.policy.Key;
+import dev.ratelimit.text.Names;
 import java.time.Clock;
 import java.util.ArrayList;
 import java.util.List;

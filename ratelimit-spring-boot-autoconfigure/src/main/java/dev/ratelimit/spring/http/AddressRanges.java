@@ -1,6 +1,6 @@
 package dev.ratelimit.spring.http;
 
-import dev.ratelimit.Names;
+import dev.ratelimit.text.Names;
 import inet.ipaddr.IPAddress;
 import java.util.Arrays;
 import java.util.List;

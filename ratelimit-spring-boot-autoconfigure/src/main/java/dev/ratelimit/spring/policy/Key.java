@@ -1,8 +1,8 @@
 package dev.ratelimit.spring.policy;
 
 import dev.ratelimit.Caller;
-import dev.ratelimit.Names;
 import dev.ratelimit.Policy;
+import dev.ratelimit.text.Names;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;

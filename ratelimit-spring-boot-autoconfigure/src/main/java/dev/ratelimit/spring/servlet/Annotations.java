@@ -2,11 +2,11 @@ package dev.ratelimit.spring.servlet;
 
 import dev.ratelimit.Algorithm;
 import dev.ratelimit.InvalidPolicyException;
-import dev.ratelimit.Names;
 import dev.ratelimit.spring.CostResolver;
 import dev.ratelimit.spring.RateLimited;
 import dev.ratelimit.spring.policy.InvalidSettingException;
 import dev.ratelimit.spring.policy.Key;
+import dev.ratelimit.text.Names;
 import java.lang.reflect.AnnotatedElement;
 import java.lang.reflect.Method;
 import java.util.ArrayList;

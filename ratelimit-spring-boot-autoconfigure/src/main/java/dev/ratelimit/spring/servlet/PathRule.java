@@ -1,7 +1,7 @@
 package dev.ratelimit.spring.servlet;
 
-import dev.ratelimit.Names;
 import dev.ratelimit.spring.policy.InvalidSettingException;
+import dev.ratelimit.text.Names;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.Arrays;

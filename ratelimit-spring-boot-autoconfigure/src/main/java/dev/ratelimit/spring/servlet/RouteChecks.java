@@ -2,7 +2,6 @@ package dev.ratelimit.spring.servlet;
 
 import dev.ratelimit.Limit;
 import dev.ratelimit.Mode;
-import dev.ratelimit.Names;
 import dev.ratelimit.Policy;
 import dev.ratelimit.PolicyOverride;
 import dev.ratelimit.RateLimiter;
@@ -10,6 +9,7 @@ import dev.ratelimit.spring.policy.InvalidSettingException;
 import dev.ratelimit.spring.policy.Key;
 import dev.ratelimit.spring.servlet.Handlers.Handler;
 import dev.ratelimit.spring.servlet.PathIndex.Entry;
+import dev.ratelimit.text.Names;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;

@@ -1,7 +1,6 @@
 package dev.ratelimit.spring.servlet;
 
 import dev.ratelimit.Caller;
-import dev.ratelimit.Names;
 import dev.ratelimit.Policy;
 import dev.ratelimit.spring.http.Addresses.Address;
 import dev.ratelimit.spring.http.BodyStyle;
@@ -9,6 +8,7 @@ import dev.ratelimit.spring.http.ClientAddresses;
 import dev.ratelimit.spring.http.HeaderStyle;
 import dev.ratelimit.spring.http.WebSettings;
 import dev.ratelimit.spring.policy.Key;
+import dev.ratelimit.text.Names;
 import java.util.List;
 import java.util.Locale;
 import java.util.function.Function;

@@ -1,8 +1,8 @@
 package dev.ratelimit.spring.servlet;
 
 import dev.ratelimit.Caller;
-import dev.ratelimit.Names;
 import dev.ratelimit.Policy;
+import dev.ratelimit.text.Names;
 import jakarta.servlet.http.HttpServletRequest;
 import java.security.Principal;
 import java.util.Locale;

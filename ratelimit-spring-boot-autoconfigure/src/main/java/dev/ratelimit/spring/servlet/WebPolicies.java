@@ -1,11 +1,11 @@
 package dev.ratelimit.spring.servlet;
 
-import dev.ratelimit.Names;
 import dev.ratelimit.Policy;
 import dev.ratelimit.RateLimiter;
 import dev.ratelimit.spring.http.WebSettings;
 import dev.ratelimit.spring.policy.InvalidSettingException;
 import dev.ratelimit.spring.policy.Key;
+import dev.ratelimit.text.Names;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;

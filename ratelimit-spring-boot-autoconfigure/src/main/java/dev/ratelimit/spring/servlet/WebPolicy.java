@@ -1,11 +1,11 @@
 package dev.ratelimit.spring.servlet;
 
 import dev.ratelimit.Count;
-import dev.ratelimit.Names;
 import dev.ratelimit.Policy;
 import dev.ratelimit.spring.CallerResolver;
 import dev.ratelimit.spring.policy.InvalidSettingException;
 import dev.ratelimit.spring.policy.Key;
+import dev.ratelimit.text.Names;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;

@@ -2,9 +2,9 @@ package dev.ratelimit.spring.http;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.ratelimit.Durations;
 import dev.ratelimit.Limit;
-import dev.ratelimit.Names;
+import dev.ratelimit.text.Durations;
+import dev.ratelimit.text.Names;
 import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.util.function.Function;

@@ -1,14 +1,14 @@
 package dev.ratelimit.spring.test;
 
-import dev.ratelimit.Adjustment;
-import dev.ratelimit.Answer;
-import dev.ratelimit.Ask;
-import dev.ratelimit.Claim;
-import dev.ratelimit.Noticeboard;
 import dev.ratelimit.Policy;
 import dev.ratelimit.Store;
 import dev.ratelimit.StoreStatus;
 import dev.ratelimit.memory.MemoryStore;
+import dev.ratelimit.store.Adjustment;
+import dev.ratelimit.store.ChargeResult;
+import dev.ratelimit.store.OverrideStore;
+import dev.ratelimit.store.StoreCharge;
+import dev.ratelimit.store.StoreRequest;
 import java.time.Clock;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -19,25 +19,25 @@ import java.util.concurrent.CompletableFuture;
  */
 final class RenewableStore implements Store {
     private final Clock clock;
-    private final Noticeboard noticeboard;
+    private final OverrideStore overrideStore;
     private volatile Store current;
     private volatile List<String> noticeIds = List.of();
 
     RenewableStore(Clock clock) {
         this.clock = clock;
         this.current = MemoryStore.create(clock);
-        this.noticeboard = current.noticeboard();
-        noticeboard.subscribe(notices -> noticeIds = List.copyOf(notices.keySet()));
+        this.overrideStore = current.overrideStore();
+        overrideStore.subscribe(notices -> noticeIds = List.copyOf(notices.keySet()));
     }
 
     /** Forgets all usage and all overrides. */
     void renew() {
-        noticeIds.forEach(id -> noticeboard.remove(id).join());
+        noticeIds.forEach(id -> overrideStore.remove(id).join());
         current = MemoryStore.create(clock);
     }
 
     @Override
-    public CompletableFuture<List<Answer>> decide(Ask ask) {
+    public CompletableFuture<List<ChargeResult>> decide(StoreRequest ask) {
         return current.decide(ask);
     }
 
@@ -47,7 +47,7 @@ final class RenewableStore implements Store {
     }
 
     @Override
-    public CompletableFuture<Void> reset(Claim claim) {
+    public CompletableFuture<Void> reset(StoreCharge claim) {
         return current.reset(claim);
     }
 
@@ -63,8 +63,8 @@ final class RenewableStore implements Store {
 
     /** Always the first store's, to which the limiter has subscribed. */
     @Override
-    public Noticeboard noticeboard() {
-        return noticeboard;
+    public OverrideStore overrideStore() {
+        return overrideStore;
     }
 
     @Override

@@ -1,0 +1,89 @@
+package dev.ratelimit.redis.script;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.ratelimit.Policy;
+import java.net.URLEncoder;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+
+/**
+ * One shard's key names: {@code rl1:{<namespace>}:<policy>:<slot>:<caller hash>}, where 1 is the format's version.
+ * The braces are Redis Cluster's hash tag, which keeps a shard's keys in one slot.
+ */
+public final class KeyLayout {
+    public static final String STANDING_SLOT = "st";
+
+    private static final int CLUSTER_SLOTS = 16384;
+
+    private final String prefix;
+    private final Map<Policy, String> policyPrefixes = new ConcurrentHashMap<>();
+
+    private KeyLayout(String tag) {
+        prefix = "rl1:{" + tag + "}:";
+    }
+
+    /** The shards' tags are chosen so that their cluster slots are evenly spaced, and so spread over the nodes. */
+    public static List<KeyLayout> shards(String namespace, int count) {
+        String firstTag = escape(namespace);
+        List<KeyLayout> layouts = new ArrayList<>(List.of(new KeyLayout(firstTag)));
+        for (int shard = 1; shard < count; shard++) {
+            int wanted = (clusterSlot(firstTag) + shard * CLUSTER_SLOTS / count) % CLUSTER_SLOTS;
+            int suffix = 0;
+            while (Math.abs(clusterSlot(firstTag + ":" + suffix) - wanted) > 8) {
+                suffix++;
+            }
+            layouts.add(new KeyLayout(firstTag + ":" + suffix));
+        }
+        return layouts;
+    }
+
+    /** A usage key but for the caller's hash. */
+    public String usagePrefix(Policy policy, String slot) {
+        return policyPrefix(policy) + slot + ':';
+    }
+
+    public String patternFor(Policy policy) {
+        return policyPrefix(policy) + '*';
+    }
+
+    public byte[] instances() {
+        return bytes(prefix + "instances");
+    }
+
+    public byte[] overrides() {
+        return bytes(prefix + "overrides");
+    }
+
+    public byte[] probe() {
+        return bytes(prefix + "probe");
+    }
+
+    public static byte[] bytes(String key) {
+        return key.getBytes(US_ASCII);
+    }
+
+    private String policyPrefix(Policy policy) {
+        return policyPrefixes.computeIfAbsent(policy, key -> prefix + escape(key.id()) + ':');
+    }
+
+    /** Leaves no colon, brace or glob character, so that no name can pass for another or match its keys. */
+    private static String escape(String name) {
+        return URLEncoder.encode(name, UTF_8).replace("*", "%2A").replace("%2F", "/");
+    }
+
+    /** CRC16/XMODEM, as Redis Cluster specifies. */
+    private static int clusterSlot(String tag) {
+        int crc = 0;
+        for (byte b : bytes(tag)) {
+            crc ^= b << 8;
+            for (int bit = 0; bit < 8; bit++) {
+                crc = (crc & 0x8000) == 0 ? crc << 1 : (crc << 1) ^ 0x1021;
+            }
+        }
+        return crc & (CLUSTER_SLOTS - 1);
+    }
+}
