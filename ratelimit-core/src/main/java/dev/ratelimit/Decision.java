@@ -135,6 +135,13 @@ public final class Decision {
         return highest;
     }
 
+    /** Whether any of its charges is held until {@link RateLimiter#finish} or a refund ends it. */
+    public boolean hasHolds() {
+        return answers.stream()
+                        .anyMatch(answer -> answer.charged() && answer.claim().attempt())
+                || (earlier != null && earlier.hasHolds());
+    }
+
     /** Whether any of it was decided without Redis, by a policy's outage setting. */
     public boolean degraded() {
         for (int i = 0; i < answers.size(); i++) {

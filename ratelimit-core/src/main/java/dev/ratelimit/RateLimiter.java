@@ -146,6 +146,31 @@ public final class RateLimiter {
         return decision;
     }
 
+    /** As {@link #reserve}, without blocking. Cancelling the result refunds all of the request's steps. */
+    @SuppressWarnings("FutureReturnValueIgnored") // The outcome is passed to the result.
+    public CompletableFuture<Decision> reserveAsync(Reservation step) {
+        Decision earlier = step.earlier();
+        CompletableFuture<Decision> result = new CompletableFuture<>();
+        decide(step.charges(), Intent.ATTEMPT, step.maxWait(), earlier == Decision.unlimited() ? null : earlier)
+                .thenAcceptAsync(
+                        decision -> {
+                            if (!decision.allowed()) {
+                                refund(earlier);
+                            }
+                            if (!result.complete(decision)) {
+                                refund(decision);
+                            }
+                        },
+                        step.executor());
+        return result;
+    }
+
+    /** As {@link #finish(Decision, Ending)}, for one policy whose attempt ends before the rest of the work. */
+    public void finish(Decision decision, String policy, Ending ending) {
+        Policy only = enabled ? policies.get(policy).policy() : null;
+        correct(decision, (receipts, adjustments) -> receipts.end(only, ending, adjustments));
+    }
+
     /** Sleeps for the decision's {@linkplain Decision#delay delay}. If interrupted, it hands the charges back. */
     public void awaitTurn(Decision decision) throws InterruptedException {
         try {
@@ -158,7 +183,7 @@ public final class RateLimiter {
 
     /** Hands back the charges of the policies that do not count this ending. Only the first call has an effect. */
     public void finish(Decision decision, Ending ending) {
-        correct(decision, (receipts, adjustments) -> receipts.end(ending, adjustments));
+        correct(decision, (receipts, adjustments) -> receipts.end(null, ending, adjustments));
     }
 
     /**

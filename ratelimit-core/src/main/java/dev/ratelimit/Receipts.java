@@ -9,11 +9,12 @@ import org.jspecify.annotations.Nullable;
 final class Receipts {
     private final List<ChargeResult> answers;
     private final long[] held;
-    private boolean ended;
+    private final boolean[] ended;
     private boolean handedBack;
 
     Receipts(List<ChargeResult> answers) {
         this.answers = answers;
+        this.ended = new boolean[answers.size()];
         this.held = new long[answers.size()];
         for (int i = 0; i < held.length; i++) {
             held[i] = answers.get(i).claim().cost();
@@ -30,18 +31,20 @@ final class Receipts {
         }
     }
 
-    synchronized void end(Ending ending, List<Adjustment> adjustments) {
-        for (int i = 0; i < held.length && !ended; i++) {
-            hold(i, policy(i).count().counts(ending) ? held[i] : 0, true, adjustments);
+    synchronized void end(@Nullable Policy only, Ending ending, List<Adjustment> adjustments) {
+        for (int i = 0; i < held.length; i++) {
+            if (!ended[i] && (only == null || only == policy(i))) {
+                hold(i, policy(i).count().counts(ending) ? held[i] : 0, true, adjustments);
+                ended[i] = true;
+            }
         }
-        ended = true;
     }
 
     synchronized void handBack(List<Adjustment> adjustments) {
         for (int i = 0; i < held.length; i++) {
-            hold(i, 0, !ended, adjustments);
+            hold(i, 0, !ended[i], adjustments);
+            ended[i] = true;
         }
-        ended = true;
         handedBack = true;
     }
 

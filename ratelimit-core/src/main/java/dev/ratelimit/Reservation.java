@@ -1,0 +1,25 @@
+package dev.ratelimit;
+
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.Executor;
+import java.util.function.BooleanSupplier;
+
+/**
+ * One step of deciding a request whose callers become known in stages, for {@link RateLimiter#reserveAsync}.
+ *
+ * @param earlier the last step's decision, which admitted; {@link Decision#unlimited} for the first step
+ * @param maxWait how long the request can queue for its turn, within each policy's max-wait
+ * @param last false if a later step may still refuse the request. The charges are then held: they start no ban, and
+ *     requests that lack only these tokens wait for them. The last step, or {@link RateLimiter#finish}, confirms them.
+ * @param mayWaitForHolds asked once, when the request lacks only tokens that others hold. If it says yes, the request
+ *     waits for them for up to 5 s.
+ * @param executor runs the listeners and completes the result
+ */
+public record Reservation(
+        Decision earlier,
+        List<Charge> charges,
+        Duration maxWait,
+        boolean last,
+        BooleanSupplier mayWaitForHolds,
+        Executor executor) {}
