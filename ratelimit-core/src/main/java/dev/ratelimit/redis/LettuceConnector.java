@@ -102,6 +102,11 @@ public final class LettuceConnector implements ScriptConnector {
             return new LettuceConnector(this, poll -> Topology.primaryAmong(nodes, poll));
         }
 
+        /** For a primary with replicas, given any one of them. */
+        public LettuceConnector toPrimaryOf(RedisURI node) {
+            return new LettuceConnector(this, poll -> Topology.primaryOf(node, poll));
+        }
+
         private static List<RedisURI> atLeastOne(List<RedisURI> nodes) {
             if (nodes.isEmpty()) {
                 throw new IllegalArgumentException("At least one Redis node is needed");

@@ -3,6 +3,7 @@ package dev.ratelimit.redis;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.ratelimit.StoreUnavailableException;
+import io.lettuce.core.RedisCommandExecutionException;
 import io.lettuce.core.RedisURI;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -35,6 +36,19 @@ interface Topology {
                     }
                     return server;
                 }));
+    }
+
+    /** The server itself, or its primary if it is a replica. One that does not allow ROLE is taken for the primary. */
+    static Topology primaryOf(RedisURI node, Poll poll) {
+        return key -> poll.ask(
+                List.of(node),
+                (server, redis) -> redis.role()
+                        .thenApply(role -> text(role.get(0)).equals("slave")
+                                ? like(server, text(role.get(1)), Integer.parseInt(text(role.get(2))))
+                                : server)
+                        .exceptionallyCompose(failure -> failure.getCause() instanceof RedisCommandExecutionException
+                                ? CompletableFuture.completedFuture(server)
+                                : CompletableFuture.failedFuture(failure)));
     }
 
     /** Another server, with the model's credentials, TLS and database. */

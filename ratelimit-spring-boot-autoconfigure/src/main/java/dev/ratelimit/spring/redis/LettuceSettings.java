@@ -64,7 +64,9 @@ final class LettuceSettings {
         if (servers instanceof RedisSocketConfiguration socket) {
             return builder.to(server(RedisURI.Builder.socket(socket.getSocket())));
         }
-        return builder.to(server(at(factory.getHostName(), factory.getPort())));
+        RedisURI host = server(at(factory.getHostName(), factory.getPort()));
+        // With read-from, Spring Data Redis finds the primary from any node, so the host may be a replica.
+        return client.getReadFrom().isPresent() ? builder.toPrimaryOf(host) : builder.to(host);
     }
 
     private RedisURI server(RedisURI.Builder address) {

@@ -169,6 +169,24 @@ class BootPropertiesTest {
     }
 
     @Test
+    void withReadFromTheHostMayBeAnyNode() {
+        RedisProcess primary = fleet.own(RedisProcess.start());
+        RedisProcess replica = fleet.own(RedisProcess.start("--replicaof", HOST, "" + primary.port()));
+        primary.run("ACL SETUSER narrow on nopass ~* +@all -role");
+        ApplicationContextRunner application =
+                application("client-type=lettuce", "lettuce.read-from=replica-preferred");
+
+        application
+                .withPropertyValues("spring.data.redis.port=" + replica.port())
+                .run(BootPropertiesTest::assertDecidesOnRedis);
+        application
+                .withPropertyValues("spring.data.redis.port=" + primary.port())
+                .run(BootPropertiesTest::assertDecidesOnRedis)
+                .withPropertyValues("spring.data.redis.username=narrow")
+                .run(BootPropertiesTest::assertDecidesOnRedis);
+    }
+
+    @Test
     void theApplicationsClientIsNeitherChangedNorUsed() {
         RedisProcess redis = fleet.own(RedisProcess.start());
         application("port=" + redis.port(), "timeout=7s").run(context -> {
