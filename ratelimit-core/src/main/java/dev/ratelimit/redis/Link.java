@@ -12,7 +12,6 @@ import java.util.concurrent.CompletionException;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
-import java.util.function.Consumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -22,7 +21,6 @@ import org.jspecify.annotations.Nullable;
  */
 final class Link {
     private static final System.Logger LOG = System.getLogger(RedisStore.class.getName());
-    private static final Duration BEAT = Duration.ofSeconds(1);
     private static final Duration RETRY_PAUSE = Duration.ofMillis(250);
 
     /** A JVM's first call loads many classes, which a short timeout would take for an outage. */
@@ -31,7 +29,7 @@ final class Link {
     private final String name;
     private final KeyLayout layout;
     private final ShardSettings settings;
-    private final InstanceCounter instanceCounter;
+    private final Heartbeat heartbeat;
     private Run run = new Run();
     private volatile @Nullable Batcher batcher;
     private volatile long outages;
@@ -44,18 +42,18 @@ final class Link {
         final CompletableFuture<Void> closed = new CompletableFuture<>();
     }
 
-    Link(String name, KeyLayout layout, ShardSettings settings) {
+    Link(String name, KeyLayout layout, ShardSettings settings, Heartbeat heartbeat) {
         this.name = name;
         this.layout = layout;
         this.settings = settings;
-        this.instanceCounter = new InstanceCounter(layout);
+        this.heartbeat = heartbeat;
     }
 
     /** Returns a future that completes when the first connection has been made or has failed. */
-    CompletableFuture<Void> start(Consumer<Session> onBeat) {
+    CompletableFuture<Void> start() {
         Run started = new Run();
         run = started;
-        Thread thread = new Thread(() -> keepConnected(started, onBeat), "ratelimit-redis-link");
+        Thread thread = new Thread(() -> keepConnected(started), "ratelimit-redis-link");
         thread.setDaemon(true);
         thread.start();
         return started.firstAttempt;
@@ -84,18 +82,18 @@ final class Link {
     }
 
     int instances() {
-        return instanceCounter.instances();
+        return heartbeat.instances();
     }
 
     long outages() {
         return outages;
     }
 
-    private void keepConnected(Run run, Consumer<Session> onBeat) {
+    private void keepConnected(Run run) {
         while (!run.closing.isDone()) {
             long began = System.nanoTime();
             try (ScriptConnection connection = settings.connector().connect(layout.probe())) {
-                serve(run, new Session(connection, settings.alarms(), settings.timeout()), onBeat);
+                serve(run, new Session(connection, settings.alarms(), settings.timeout()));
             } catch (RuntimeException | Error e) {
                 // Even after an Error: were this thread to end, the outage would be silent and last for ever.
                 if (!run.closing.isDone()) {
@@ -109,25 +107,24 @@ final class Link {
         run.closed.complete(null);
     }
 
-    private void serve(Run run, Session session, Consumer<Session> onBeat) {
+    private void serve(Run run, Session session) {
         try {
-            instanceCounter.rejoin();
             probe(session);
-            beat(session, onBeat);
+            heartbeat.connected(session);
             Batcher opened = new Batcher(session, layout, settings);
             endOutage();
             batcher = opened;
             run.firstAttempt.complete(null);
             CompletableFuture<Object> over = CompletableFuture.anyOf(run.closing, session.end());
-            while (!waitFor(over, BEAT)) {
-                beat(session, onBeat);
+            while (!waitFor(over, heartbeat.interval())) {
+                heartbeat.beat(session);
             }
             if (!session.isOpen()) {
                 throw new CompletionException(session.end().join());
             }
             // Refunds that are still queued go first.
             opened.flush(settings.timeout()).join();
-            instanceCounter.leave(session);
+            heartbeat.leave(session);
         } finally {
             batcher = null;
             session.fail(new StoreUnavailableException("the connection was closed", null));
@@ -142,11 +139,6 @@ final class Link {
         Batch nothing = new Batch(List.of(), layout);
         session.call(Script.DECIDE, nothing.argument(settings.clock()), within, nothing.keys())
                 .join();
-    }
-
-    private void beat(Session session, Consumer<Session> onBeat) {
-        instanceCounter.answer(session);
-        onBeat.accept(session);
     }
 
     @SuppressWarnings("NonAtomicVolatileUpdate") // Only the link's thread writes it.

@@ -1,5 +1,6 @@
 package dev.ratelimit.redis;
 
+import dev.ratelimit.StoreUnavailableException;
 import dev.ratelimit.redis.script.KeyLayout;
 import dev.ratelimit.redis.script.Script;
 import dev.ratelimit.store.OverrideStore;
@@ -16,15 +17,14 @@ import org.jspecify.annotations.Nullable;
 
 /** Notices in a Redis hash, whose version is checked on each beat and never on a request. See {@code overrides.lua}. */
 final class RedisOverrideStore implements OverrideStore {
-    private final Link link;
     private final KeyLayout layout;
     private final Clock clock;
     private final List<Consumer<Map<String, String>>> readers = new ArrayList<>();
+    private volatile @Nullable Session lastSession;
     private volatile String version = "";
     private Map<String, String> notices = Map.of();
 
-    RedisOverrideStore(Link link, KeyLayout layout, Clock clock) {
-        this.link = link;
+    RedisOverrideStore(KeyLayout layout, Clock clock) {
         this.layout = layout;
         this.clock = clock;
     }
@@ -32,12 +32,12 @@ final class RedisOverrideStore implements OverrideStore {
     @Override
     public CompletableFuture<Boolean> post(String id, String text, @Nullable Instant expiry) {
         String notice = (expiry == null ? 0 : expiry.toEpochMilli()) + " " + text;
-        return link.withSession(session -> run(session, "post", id, notice));
+        return change("post", id, notice);
     }
 
     @Override
     public CompletableFuture<Boolean> remove(String id) {
-        return link.withSession(session -> run(session, "remove", id, ""));
+        return change("remove", id, "");
     }
 
     @Override
@@ -48,6 +48,14 @@ final class RedisOverrideStore implements OverrideStore {
 
     void refresh(Session session) {
         run(session, "read", "", "").join();
+        lastSession = session;
+    }
+
+    private CompletableFuture<Boolean> change(String action, String id, String notice) {
+        Session session = lastSession;
+        return session == null || !session.isOpen()
+                ? CompletableFuture.failedFuture(new StoreUnavailableException("Redis is unavailable", null))
+                : run(session, action, id, notice);
     }
 
     private CompletableFuture<Boolean> run(Session session, String action, String id, String notice) {

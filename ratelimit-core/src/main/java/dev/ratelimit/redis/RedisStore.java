@@ -56,14 +56,16 @@ public final class RedisStore implements Store {
                 builder.listener,
                 Executors.newSingleThreadScheduledExecutor(RedisStore::alarmThread));
         List<KeyLayout> layouts = KeyLayout.shards(builder.namespace, builder.shards);
+        overrideStore = new RedisOverrideStore(layouts.get(0), clock.clock());
         List<UsageStore> shards = new ArrayList<>();
         for (KeyLayout layout : layouts) {
-            Link link = new Link(layouts.size() == 1 ? "Redis" : "Redis shard " + links.size(), layout, settings);
+            Heartbeat heartbeat = new Heartbeat(layout, links.isEmpty() ? overrideStore : null);
+            Link link = new Link(
+                    layouts.size() == 1 ? "Redis" : "Redis shard " + links.size(), layout, settings, heartbeat);
             links.add(link);
             shards.add(new Failover(new Shard(link, layout, builder.timeout), fallback));
         }
         ledger = new RefusalCache(shards.size() == 1 ? shards.get(0) : new Shards(shards), clock::elapsedMicros);
-        overrideStore = new RedisOverrideStore(links.get(0), layouts.get(0), clock.clock());
         start();
     }
 
@@ -111,8 +113,7 @@ public final class RedisStore implements Store {
     public synchronized void start() {
         if (!running && !settings.alarms().isShutdown()) {
             running = true;
-            awaitAll(links.stream()
-                    .map(link -> link.start(link == links.get(0) ? overrideStore::refresh : session -> {})));
+            awaitAll(links.stream().map(Link::start));
         }
     }
 
