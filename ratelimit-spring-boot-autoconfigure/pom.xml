@@ -35,9 +35,11 @@
       <artifactId>ratelimit-core</artifactId>
       <version>${project.version}</version>
     </dependency>
+    <!-- Provided, or Gradle would upgrade an application on Boot 3.5 to the version that is named here. -->
     <dependency>
       <groupId>org.springframework.boot</groupId>
       <artifactId>spring-boot-autoconfigure</artifactId>
+      <scope>provided</scope>
     </dependency>
     <dependency>
       <groupId>com.github.seancfoley</groupId>
@@ -82,11 +84,6 @@
     <dependency>
       <groupId>org.springframework.boot</groupId>
       <artifactId>spring-boot-starter-webmvc-test</artifactId>
-      <scope>test</scope>
-    </dependency>
-    <dependency>
-      <groupId>org.springframework.boot</groupId>
-      <artifactId>spring-boot-cache</artifactId>
       <scope>test</scope>
     </dependency>
     <dependency>

@@ -17,27 +17,17 @@
     <module.name>dev.ratelimit.spring.starter</module.name>
   </properties>
 
-  <dependencyManagement>
-    <dependencies>
-      <dependency>
-        <groupId>org.springframework.boot</groupId>
-        <artifactId>spring-boot-dependencies</artifactId>
-        <version>${spring-boot.version}</version>
-        <type>pom</type>
-        <scope>import</scope>
-      </dependency>
-    </dependencies>
-  </dependencyManagement>
-
   <dependencies>
     <dependency>
       <groupId>dev.ratelimit</groupId>
       <artifactId>ratelimit-spring-boot-autoconfigure</artifactId>
       <version>${project.version}</version>
     </dependency>
+    <!-- Boot 3.5's version. Gradle takes the highest version that any POM names, so a later one would override Boot's. -->
     <dependency>
-      <groupId>org.springframework.boot</groupId>
-      <artifactId>spring-boot-starter-data-redis</artifactId>
+      <groupId>io.lettuce</groupId>
+      <artifactId>lettuce-core</artifactId>
+      <version>6.6.0.RELEASE</version>
     </dependency>
   </dependencies>
 </project>

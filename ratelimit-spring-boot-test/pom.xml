@@ -35,9 +35,16 @@
       <artifactId>ratelimit-spring-boot-autoconfigure</artifactId>
       <version>${project.version}</version>
     </dependency>
+    <!-- Provided, so that the application's versions stand. -->
+    <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-autoconfigure</artifactId>
+      <scope>provided</scope>
+    </dependency>
     <dependency>
       <groupId>org.springframework</groupId>
       <artifactId>spring-test</artifactId>
+      <scope>provided</scope>
     </dependency>
 
     <dependency>

@@ -98,7 +98,11 @@ final class HttpSections {
     }
 
     private List<String> ourProperties() {
-        List<String> properties = new ArrayList<>(List.of(redisProperty(), "ratelimit.trusted-proxies=private"));
+        List<String> properties = new ArrayList<>(List.of(
+                redisProperty(),
+                "spring.data.redis.client-type=lettuce",
+                "ratelimit.namespace=application",
+                "ratelimit.trusted-proxies=private"));
         for (Scenario scenario : SCENARIOS) {
             for (Tier tier : scenario.tiers) {
                 String policy = "ratelimit.policies." + scenario.name().toLowerCase(Locale.ROOT) + "-" + tier.name();

@@ -2,7 +2,6 @@ package dev.ratelimit.spring.actuate;
 
 import dev.ratelimit.RateLimiter;
 import dev.ratelimit.spring.autoconfigure.RateLimitAutoConfiguration;
-import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnBean;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
@@ -12,28 +11,10 @@ import org.springframework.boot.health.contributor.Health;
 import org.springframework.boot.health.contributor.HealthIndicator;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
-import org.springframework.context.annotation.ImportRuntimeHints;
-import org.springframework.core.env.Environment;
 
-/** Keeps the limiter's Redis from deciding the application's health, and shows its state as a detail. */
-@AutoConfiguration(
-        after = RateLimitAutoConfiguration.class,
-        // Boot checks there that each health group's members exist, which must happen before one is dropped.
-        afterName = {
-            "org.springframework.boot.health.autoconfigure.actuate.endpoint.HealthEndpointAutoConfiguration",
-            "org.springframework.boot.actuate.autoconfigure.health.HealthEndpointAutoConfiguration"
-        })
+/** Shows the store's state as a detail of the application's health. */
+@AutoConfiguration(after = RateLimitAutoConfiguration.class)
 public final class RateLimitHealthAutoConfiguration {
-    @Configuration(proxyBeanMethods = false)
-    @ConditionalOnClass(name = "org.springframework.data.redis.connection.RedisConnectionFactory")
-    @ImportRuntimeHints(RedisHealthDefault.Hints.class)
-    static class BootRedisIndicator {
-        @Bean
-        RedisHealthDefault rateLimitRedisHealthDefault(ConfigurableListableBeanFactory beans, Environment environment) {
-            return new RedisHealthDefault(beans, environment);
-        }
-    }
-
     /** Boot 4 only: 3.5 has the health types in other packages. */
     @Configuration(proxyBeanMethods = false)
     @ConditionalOnClass(HealthIndicator.class)

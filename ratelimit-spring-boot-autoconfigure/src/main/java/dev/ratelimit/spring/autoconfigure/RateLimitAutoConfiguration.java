@@ -38,12 +38,6 @@ public final class RateLimitAutoConfiguration {
         return beans -> PropertyNames.check(environment);
     }
 
-    /** Also with limiting off, since the starter's dependencies are still there. */
-    @Bean
-    static BeanFactoryPostProcessor rateLimitCacheCheck(Environment environment) {
-        return new CacheCheck(environment);
-    }
-
     @Bean
     @Conditional(OnEnabled.class)
     SmartInitializingSingleton rateLimitAnnotationsCheck(ListableBeanFactory beans) {

@@ -6,19 +6,14 @@ import dev.ratelimit.redis.CallListener;
 import dev.ratelimit.redis.RedisStore;
 import dev.ratelimit.redis.ScriptConnector;
 import dev.ratelimit.spring.policy.InvalidSettingException;
-import dev.ratelimit.spring.redis.SpringRedisConnectors;
+import dev.ratelimit.spring.redis.ApplicationRedis;
 import dev.ratelimit.text.Durations;
 import dev.ratelimit.text.Names;
 import java.time.Duration;
-import org.jspecify.annotations.Nullable;
 import org.springframework.context.ApplicationContext;
-import org.springframework.data.redis.connection.RedisConnectionFactory;
-import org.springframework.util.ClassUtils;
 
-/** Builds the Redis store on the application's {@link ScriptConnector}, or else on its connection factory. */
+/** Builds the Redis store on the application's {@link ScriptConnector}, or else on its Redis. */
 final class RedisStores {
-    private static final String FACTORY = "org.springframework.data.redis.connection.RedisConnectionFactory";
-
     private RedisStores() {}
 
     static RedisStore create(RateLimitProperties properties, long maxLocalCallers, ApplicationContext context) {
@@ -28,8 +23,8 @@ final class RedisStores {
         String namespace = stated != null && !stated.isBlank()
                 ? stated
                 : context.getEnvironment().getProperty("spring.application.name", "application");
-        RedisStore.Builder store = RedisStore.builder(
-                        context.getBeanProvider(ScriptConnector.class).getIfAvailable(() -> connector(context)))
+        RedisStore.Builder store = RedisStore.builder(context.getBeanProvider(ScriptConnector.class)
+                        .getIfAvailable(() -> ApplicationRedis.connector(context)))
                 .maxLocalCallers(maxLocalCallers);
         set("namespace", namespace, () -> store.namespace(namespace.strip()));
         set("redis.timeout", redis.timeout(), () -> store.timeout(timeout));
@@ -60,27 +55,6 @@ final class RedisStores {
         } catch (IllegalArgumentException e) {
             throw new InvalidSettingException(
                     "ratelimit." + setting, Names.quote(value.toString()) + " cannot apply: " + e.getMessage());
-        }
-    }
-
-    private static ScriptConnector connector(ApplicationContext context) {
-        ScriptConnector connector =
-                ClassUtils.isPresent(FACTORY, context.getClassLoader()) ? SpringData.connector(context) : null;
-        if (connector == null) {
-            throw new InvalidSettingException(
-                    "ratelimit.store",
-                    "'redis' needs a RedisConnectionFactory bean, and there is none; add spring-boot-starter-data-redis"
-                            + " and set spring.data.redis.*, or set ratelimit.store=memory for a single instance");
-        }
-        return connector;
-    }
-
-    /** Apart, so that it is loaded only where Spring Data Redis is. */
-    private static final class SpringData {
-        static @Nullable ScriptConnector connector(ApplicationContext context) {
-            RedisConnectionFactory factory =
-                    context.getBeanProvider(RedisConnectionFactory.class).getIfAvailable();
-            return factory == null ? null : SpringRedisConnectors.from(factory);
         }
     }
 }

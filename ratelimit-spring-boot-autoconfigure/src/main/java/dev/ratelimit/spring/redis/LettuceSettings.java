@@ -19,7 +19,6 @@ import org.springframework.data.redis.connection.RedisSocketConfiguration;
 import org.springframework.data.redis.connection.RedisStaticMasterReplicaConfiguration;
 import org.springframework.data.redis.connection.lettuce.LettuceClientConfiguration;
 import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
-import org.springframework.util.StringUtils;
 
 /** Reads where Redis is, and how to log in, from a {@link LettuceConnectionFactory}. */
 final class LettuceSettings {
@@ -115,10 +114,7 @@ final class LettuceSettings {
         return RedisCredentialsProvider.from(credentials);
     }
 
-    /** An ACL user with no password still has to be named, with any password. */
     private static RedisCredentials credentials(@Nullable String username, RedisPassword password) {
-        return StringUtils.hasText(username)
-                ? RedisCredentials.just(username, password.toOptional().orElse(new char[0]))
-                : RedisCredentials.just(null, password.toOptional().orElse(null));
+        return Credentials.current(username, password.map(String::new).orElse(null));
     }
 }

@@ -5,48 +5,15 @@ import static org.awaitility.Awaitility.await;
 
 import com.jayway.jsonpath.JsonPath;
 import dev.ratelimit.redis.CallListener;
-import dev.ratelimit.spring.autoconfigure.RateLimitAutoConfiguration;
 import dev.ratelimit.spring.testing.WebApp;
 import dev.ratelimit.spring.testing.WebApp.Reply;
 import dev.ratelimit.testing.RedisProcess;
-import dev.ratelimit.testing.TestRedis;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
-import org.springframework.boot.autoconfigure.AutoConfigurations;
-import org.springframework.boot.data.redis.autoconfigure.DataRedisAutoConfiguration;
-import org.springframework.boot.data.redis.autoconfigure.DataRedisReactiveAutoConfiguration;
-import org.springframework.boot.data.redis.autoconfigure.health.DataRedisHealthContributorAutoConfiguration;
-import org.springframework.boot.data.redis.autoconfigure.health.DataRedisReactiveHealthContributorAutoConfiguration;
-import org.springframework.boot.health.autoconfigure.actuate.endpoint.HealthEndpointAutoConfiguration;
-import org.springframework.boot.health.autoconfigure.registry.HealthContributorRegistryAutoConfiguration;
-import org.springframework.boot.health.contributor.Health;
-import org.springframework.boot.health.contributor.HealthIndicator;
-import org.springframework.boot.health.registry.HealthContributorRegistry;
-import org.springframework.boot.health.registry.ReactiveHealthContributorRegistry;
-import org.springframework.boot.test.context.runner.ApplicationContextRunner;
 import org.springframework.core.annotation.Order;
-import org.springframework.data.redis.core.StringRedisTemplate;
 
 class RedisHealthTest {
-    private final ApplicationContextRunner runner = new ApplicationContextRunner()
-            .withConfiguration(AutoConfigurations.of(
-                    RateLimitAutoConfiguration.class,
-                    RateLimitHealthAutoConfiguration.class,
-                    DataRedisAutoConfiguration.class,
-                    DataRedisReactiveAutoConfiguration.class,
-                    DataRedisHealthContributorAutoConfiguration.class,
-                    DataRedisReactiveHealthContributorAutoConfiguration.class,
-                    HealthContributorRegistryAutoConfiguration.class,
-                    HealthEndpointAutoConfiguration.class))
-            .withPropertyValues(
-                    "spring.data.redis.host=" + TestRedis.shared().host(),
-                    "spring.data.redis.port=" + TestRedis.shared().port());
-
-    record Baskets(StringRedisTemplate redis) {}
-
     /** Is told first, and must not keep the meters and the endpoint from hearing. */
     @Order(0)
     static class BrokenListener implements CallListener {
@@ -59,44 +26,6 @@ class RedisHealthTest {
         }
     }
 
-    @ParameterizedTest
-    @CsvSource(delimiter = '|', textBlock = """
-            ratelimit.store=redis                                        | false
-            ratelimit.store=memory                                       | false
-            ratelimit.enabled=false                                      | false
-            management.endpoint.health.group.ready.exclude=redis         | false
-            management.health.redis.enabled=true                         | true
-            management.endpoint.health.group.ready.include=ratelimit, redis | true
-            management.endpoint.health.group.ready.include[0]=redis      | true
-            """)
-    void bootsIndicatorStaysOnlyIfAskedFor(String setting, boolean stays) {
-        assertIndicator(runner.withPropertyValues(setting), stays);
-    }
-
-    @Test
-    void bootsIndicatorStaysIfTheApplicationUsesRedis() {
-        assertIndicator(runner.withBean(Baskets.class), true);
-    }
-
-    @Test
-    void theIndicatorsOwnUseOfRedisDoesNotCount() {
-        assertIndicator(
-                runner.withInitializer(context -> context.getBeanFactory()
-                        .registerDependentBean("redisConnectionFactory", "redisHealthContributor")),
-                false);
-    }
-
-    @Test
-    void theApplicationsOwnIndicatorStays() {
-        runner.withBean(
-                        "redisHealthIndicator",
-                        HealthIndicator.class,
-                        () -> () -> Health.up().build())
-                .run(context -> assertThat(
-                                context.getBean(HealthContributorRegistry.class).getContributor("redis"))
-                        .isNotNull());
-    }
-
     @Test
     void anOutageIsShownEverywhereAndLeavesTheApplicationUp() {
         RedisProcess redis = RedisProcess.start();
@@ -105,6 +34,7 @@ class RedisHealthTest {
                 ratelimit: { store: redis, redis.timeout: 10s, policies.jobs.limit: 5/day }
                 spring.data.redis: { host: 127.0.0.1, port: %d }
                 management.endpoints.web.exposure.include: "*"
+                management.health.redis.enabled: false
                 management.endpoint.health.show-details: always
                 management.endpoint.ratelimit.access: unrestricted
                 """.formatted(redis.port()), BrokenListener.class)
@@ -158,11 +88,5 @@ class RedisHealthTest {
                 "{\"policy\":\"jobs\"," + field + "}",
                 "Content-Type",
                 "application/json");
-    }
-
-    private static void assertIndicator(ApplicationContextRunner application, boolean present) {
-        application.run(context -> assertThat(
-                        context.getBean(ReactiveHealthContributorRegistry.class).getContributor("redis") != null)
-                .isEqualTo(present));
     }
 }

@@ -6,13 +6,17 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.ratelimit.redis.ScriptConnector;
 import dev.ratelimit.spring.policy.InvalidSettingException;
 import dev.ratelimit.spring.testing.WebApp;
+import java.util.Map;
+import org.assertj.core.util.Throwables;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.springframework.boot.test.context.FilteredClassLoader;
 import org.springframework.boot.test.context.runner.ReactiveWebApplicationContextRunner;
 import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.boot.test.system.OutputCaptureExtension;
+import org.springframework.core.env.SystemEnvironmentPropertySource;
 
 /** Each fault stops start-up with the property, the value and the remedy. */
 class InvalidPropertiesTest {
@@ -105,10 +109,45 @@ class InvalidPropertiesTest {
     }
 
     @Test
-    void redisWithoutAConnectionFactory() {
+    void redisWithoutAnyClient() {
         Contexts.web("")
                 .withPropertyValues("ratelimit.store=redis")
+                .withClassLoader(new FilteredClassLoader("io.lettuce"))
                 .run(context -> assertThat(Contexts.analysis(context)).contains("ratelimit.store=memory"));
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            client-type: jedis                | spring.data.redis.client-type         | spring-boot-starter-data-redis
+            lettuce.read-from: any            | spring.data.redis.lettuce.read-from   | spring-boot-starter-data-redis
+            sentinel.pasword: hunter2         | spring.data.redis.sentinel.pasword    | or remove the setting
+            url: "redis://:hunter2 @host:1"   | the url cannot be read                | percent-encode
+            url: "http://:hunter2@host:1"     | the url cannot be read                | redis://
+            sentinel.nodes: "127.0.0.1:1"     | spring.data.redis                     | sentinel.master
+            cluster.nodes: 127.0.0.1          | a node has no port                    | host:port
+            """)
+    void withoutSpringDataRedis(String setting, String fault, String remedy) {
+        Contexts.web("spring.data.redis: { " + setting + " }")
+                .withPropertyValues("ratelimit.store=redis")
+                .run(context -> {
+                    assertThat(Contexts.analysis(context)).contains(fault, remedy);
+                    assertThat(Throwables.getStackTrace(context.getStartupFailure()))
+                            .doesNotContain("hunter2");
+                });
+    }
+
+    @Test
+    void aVariableThatOnlySpringDataRedisReads() {
+        Contexts.web("")
+                .withPropertyValues("ratelimit.store=redis")
+                .withInitializer(context -> context.getEnvironment()
+                        .getPropertySources()
+                        .addFirst(new SystemEnvironmentPropertySource(
+                                "systemEnvironment",
+                                Map.of("SPRING_DATA_REDIS_SSL_ENABLED", "true", "SPRING_DATA_REDIS_TIMEOUT", "1s"))))
+                .run(context -> assertThat(Contexts.analysis(context))
+                        .contains("spring.data.redis.timeout")
+                        .doesNotContain("ssl"));
     }
 
     @Test

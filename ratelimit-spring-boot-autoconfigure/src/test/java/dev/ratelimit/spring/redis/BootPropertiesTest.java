@@ -4,6 +4,7 @@ import static dev.ratelimit.testing.RedisProcess.HOST;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.ratelimit.RateLimiter;
+import dev.ratelimit.spring.autoconfigure.RateLimitAutoConfiguration;
 import dev.ratelimit.testing.Fleet;
 import dev.ratelimit.testing.RedisCluster;
 import dev.ratelimit.testing.RedisProcess;
@@ -26,31 +27,34 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
-import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.AutoConfigurations;
-import org.springframework.boot.context.annotation.ImportCandidates;
+import org.springframework.boot.autoconfigure.ssl.SslAutoConfiguration;
+import org.springframework.boot.data.redis.autoconfigure.DataRedisAutoConfiguration;
 import org.springframework.boot.test.context.assertj.AssertableApplicationContext;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
 import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
-import org.springframework.util.ClassUtils;
 
 /** From {@code spring.data.redis.*} to decisions on that Redis. */
 class BootPropertiesTest {
     @RegisterExtension
     final Fleet fleet = new Fleet();
 
-    /** By name, since Boot's classes differ between its versions. */
-    static ApplicationContextRunner application(String... redisProperties) {
-        Class<?>[] configurations = ImportCandidates.load(AutoConfiguration.class, null).getCandidates().stream()
-                .filter(name -> name.matches(".*\\.(Ssl|(Data)?Redis|RateLimit)AutoConfiguration"))
-                .map(name -> ClassUtils.resolveClassName(name, null))
-                .toArray(Class<?>[]::new);
-        return new ApplicationContextRunner()
-                .withConfiguration(AutoConfigurations.of(configurations))
-                .withPropertyValues("ratelimit.policies.p.limit=2/h", "spring.data.redis.host=" + HOST)
+    /** On Spring Data Redis with the client "lettuce" or "jedis", or with "none" on the properties alone. */
+    static ApplicationContextRunner application(String client, String... redisProperties) {
+        ApplicationContextRunner application = new ApplicationContextRunner()
+                .withConfiguration(AutoConfigurations.of(SslAutoConfiguration.class, RateLimitAutoConfiguration.class))
+                .withPropertyValues(
+                        "spring.application.name=shop",
+                        "ratelimit.policies.p.limit=2/h",
+                        "spring.data.redis.host=" + HOST)
                 .withPropertyValues(Stream.of(redisProperties)
                         .map(property -> "spring.data.redis." + property)
                         .toArray(String[]::new));
+        return client.equals("none")
+                ? application
+                : application
+                        .withConfiguration(AutoConfigurations.of(DataRedisAutoConfiguration.class))
+                        .withPropertyValues("spring.data.redis.client-type=" + client);
     }
 
     static void assertDecidesOnRedis(AssertableApplicationContext context) {
@@ -64,13 +68,7 @@ class BootPropertiesTest {
     @ValueSource(strings = {"lettuce", "jedis"})
     void userPasswordDatabaseAndClientName(String client) {
         RedisProcess redis = withUsers();
-        application(
-                        "client-type=" + client,
-                        "port=" + redis.port(),
-                        "username=shop",
-                        "password=p@ss",
-                        "database=3",
-                        "client-name=till")
+        application(client, "port=" + redis.port(), "username=shop", "password=p@ss", "database=3", "client-name=till")
                 .run(context -> {
                     assertDecidesOnRedis(context);
                     assertThat(redis.commands().clientList().lines().filter(line -> line.contains("name=till")))
@@ -79,18 +77,25 @@ class BootPropertiesTest {
                 });
     }
 
-    @Test
-    void aPasswordAloneAUserAloneAndAUrl() {
+    @ParameterizedTest
+    @ValueSource(strings = {"lettuce", "none"})
+    void aPasswordAloneAUserAloneAndAUrl(String client) {
         RedisProcess redis = withUsers();
-        application("port=" + redis.port(), "password=plain").run(BootPropertiesTest::assertDecidesOnRedis);
-        application("port=" + redis.port(), "username=trusted").run(BootPropertiesTest::assertDecidesOnRedis);
-        application("url=redis://shop:p%40ss@" + HOST + ":" + redis.port() + "/5")
+        application(client, "port=" + redis.port(), "password=plain").run(BootPropertiesTest::assertDecidesOnRedis);
+        application(client, "port=" + redis.port(), "username=trusted").run(BootPropertiesTest::assertDecidesOnRedis);
+        application(client, "url=redis://shop:p%40ss@" + HOST + ":" + redis.port() + "/5")
                 .run(BootPropertiesTest::assertDecidesOnRedis);
-        assertThat(redis.commands().info("keyspace")).contains("db5:");
+        application(client, "url=redis://:plain@" + HOST + ":" + redis.port() + "/6", "password=ignored", "database=7")
+                .run(BootPropertiesTest::assertDecidesOnRedis);
+        application(client, "port=" + redis.port(), "username=shop", "password=p@ss", "database=8")
+                .run(BootPropertiesTest::assertDecidesOnRedis);
+        assertThat(redis.commands().info("keyspace"))
+                .contains("db5:", "db6:", "db8:")
+                .doesNotContain("db7:");
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"lettuce", "jedis"})
+    @ValueSource(strings = {"lettuce", "jedis", "none"})
     @Tag("slow")
     void tlsWithABundleAndNotWithAnUntrustedCertificate(String client, @TempDir Path directory) throws Exception {
         Path certificate = directory.resolve("redis.crt");
@@ -107,25 +112,25 @@ class BootPropertiesTest {
                 "--tls-ca-cert-file",
                 "" + certificate));
 
-        application("client-type=" + client, "port=" + port, "ssl.bundle=redis")
+        application(client, "port=" + port, "ssl.bundle=redis")
                 .withPropertyValues(
                         "spring.ssl.bundle.pem.redis.truststore.certificate=file:" + certificate,
                         "spring.ssl.bundle.pem.redis.keystore.certificate=file:" + certificate,
                         "spring.ssl.bundle.pem.redis.keystore.private-key=file:" + key)
                 .run(BootPropertiesTest::assertDecidesOnRedis);
-        application("client-type=" + client, "port=" + port, "ssl.enabled=true")
+        application(client, "port=" + port, "ssl.enabled=true")
                 .run(context ->
                         assertThat(fleet.log()).singleElement().asString().contains("certification path"));
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"lettuce", "jedis"})
+    @ValueSource(strings = {"lettuce", "jedis", "none"})
     @Tag("slow")
     void sentinelWithItsOwnPasswordThroughAFailover(String client) {
         RedisSentinels servers = fleet.own(new RedisSentinels());
         servers.sentinels.forEach(sentinel -> sentinel.run("ACL SETUSER watcher on >lookout allchannels +@all"));
         application(
-                        "client-type=" + client,
+                        client,
                         "database=1",
                         "sentinel.master=" + RedisSentinels.NAME,
                         "sentinel.username=watcher",
@@ -144,7 +149,7 @@ class BootPropertiesTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"lettuce", "jedis"})
+    @ValueSource(strings = {"lettuce", "jedis", "none"})
     @Tag("slow")
     void aClusterWithAnAclUserThroughAFailover(String client) {
         RedisCluster cluster = fleet.own(new RedisCluster(3, true));
@@ -152,11 +157,7 @@ class BootPropertiesTest {
         nodes.forEach(node -> node.run("ACL SETUSER shop on >p@ss ~* +@all"));
         nodes.forEach(node -> node.commands().configSet("masterauth", "plain"));
         nodes.forEach(node -> node.commands().configSet("requirepass", "plain"));
-        application(
-                        "client-type=" + client,
-                        "username=shop",
-                        "password=p@ss",
-                        "cluster.nodes=" + addresses(nodes.subList(0, 2)))
+        application(client, "username=shop", "password=p@ss", "cluster.nodes=" + addresses(nodes.subList(0, 2)))
                 .withPropertyValues("ratelimit.redis.shards=3")
                 .run(context -> {
                     assertDecidesOnRedis(context);
@@ -173,8 +174,7 @@ class BootPropertiesTest {
         RedisProcess primary = fleet.own(RedisProcess.start());
         RedisProcess replica = fleet.own(RedisProcess.start("--replicaof", HOST, "" + primary.port()));
         primary.run("ACL SETUSER narrow on nopass ~* +@all -role");
-        ApplicationContextRunner application =
-                application("client-type=lettuce", "lettuce.read-from=replica-preferred");
+        ApplicationContextRunner application = application("lettuce", "lettuce.read-from=replica-preferred");
 
         application
                 .withPropertyValues("spring.data.redis.port=" + replica.port())
@@ -189,7 +189,7 @@ class BootPropertiesTest {
     @Test
     void theApplicationsClientIsNeitherChangedNorUsed() {
         RedisProcess redis = fleet.own(RedisProcess.start());
-        application("port=" + redis.port(), "timeout=7s").run(context -> {
+        application("lettuce", "port=" + redis.port(), "timeout=7s").run(context -> {
             assertDecidesOnRedis(context);
             LettuceConnectionFactory factory = context.getBean(LettuceConnectionFactory.class);
             ClientOptions options = factory.getRequiredNativeClient().getOptions();
@@ -209,7 +209,7 @@ class BootPropertiesTest {
         RedisProcess redis = fleet.own(RedisProcess.start());
         assertThat(redis.commands().dbsize()).isZero();
         Set<Thread> before = Set.copyOf(redisThreads());
-        application("client-type=" + client, "port=" + redis.port()).run(context -> {
+        application(client, "port=" + redis.port()).run(context -> {
             assertDecidesOnRedis(context);
             context.stop();
             assertThat(redis.commands().keys("*instances")).isEmpty();

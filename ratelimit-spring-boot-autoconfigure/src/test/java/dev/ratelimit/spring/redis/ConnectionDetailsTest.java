@@ -9,7 +9,7 @@ class ConnectionDetailsTest {
     @Test
     void winOverTheProperties() {
         try (RedisProcess redis = RedisProcess.start("--requirepass", "secret")) {
-            BootPropertiesTest.application("port=" + redis.port(), "password=outdated")
+            BootPropertiesTest.application("lettuce", "port=" + redis.port(), "password=outdated")
                     .withBean(DataRedisConnectionDetails.class, () -> new DataRedisConnectionDetails() {
                         @Override
                         public Standalone getStandalone() {
