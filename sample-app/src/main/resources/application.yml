@@ -29,6 +29,7 @@ spring:
 server.address: 127.0.0.1
 
 management.endpoints.web.exposure.include: health, prometheus, ratelimit
+management.endpoint.ratelimit.show-callers: always
 management.endpoint.health.show-details: always
 # Only the limiter uses Redis here, and it outlasts an outage, so Redis must not take the application's health down.
 management.health.redis.enabled: false

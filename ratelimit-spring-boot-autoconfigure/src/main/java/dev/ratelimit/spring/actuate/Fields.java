@@ -4,6 +4,7 @@ import dev.ratelimit.text.Names;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -40,7 +41,7 @@ final class Fields {
 
     private static InvocationContext withFields(InvocationContext context) {
         return new InvocationContext(
-                SecurityContext.NONE,
+                Objects.requireNonNull(context.resolveArgument(SecurityContext.class)),
                 context.getArguments(),
                 OperationArgumentResolver.of(Fields.class, () -> new Fields(context.getArguments())));
     }

@@ -5,6 +5,7 @@ import dev.ratelimit.text.Names;
 import java.util.Map;
 import java.util.function.Supplier;
 import org.springframework.boot.actuate.endpoint.OperationResponseBody;
+import org.springframework.boot.actuate.endpoint.SecurityContext;
 import org.springframework.boot.actuate.endpoint.annotation.ReadOperation;
 import org.springframework.boot.actuate.endpoint.annotation.Selector;
 import org.springframework.boot.actuate.endpoint.annotation.WriteOperation;
@@ -32,36 +33,37 @@ public final class RateLimitEndpoint {
     private final Reports reports;
     private final Lookups lookups;
     private final Changes changes;
-    private final boolean changesGranted;
+    private final EndpointAccess access;
 
-    RateLimitEndpoint(Reports reports, Lookups lookups, Changes changes, boolean changesGranted) {
+    RateLimitEndpoint(Reports reports, Lookups lookups, Changes changes, EndpointAccess access) {
         this.reports = reports;
         this.lookups = lookups;
         this.changes = changes;
-        this.changesGranted = changesGranted;
+        this.access = access;
     }
 
     @ReadOperation
-    Map<String, Object> summary() {
-        return OperationResponseBody.of(reports.summary());
+    Map<String, Object> summary(SecurityContext reader) {
+        return OperationResponseBody.of(reports.summary(reader));
     }
 
     @ReadOperation(produces = {MimeTypeUtils.APPLICATION_JSON_VALUE, MimeTypeUtils.TEXT_HTML_VALUE})
-    WebEndpointResponse<Object> read(@Selector String page) {
+    WebEndpointResponse<Object> read(@Selector String page, SecurityContext reader) {
         return switch (page) {
             case "dashboard" -> new WebEndpointResponse<>(DASHBOARD, HTML);
-            case "live" -> json(200, reports.live());
-            case "overrides" -> json(200, Map.of("overrides", reports.overrides()));
+            case "live" -> json(200, reports.live(reader));
+            case "overrides" -> json(200, Map.of("overrides", reports.overrides(reader)));
             default -> notFound(page, "GET takes dashboard, live or overrides");
         };
     }
 
     @WriteOperation(produces = MimeTypeUtils.APPLICATION_JSON_VALUE)
-    WebEndpointResponse<Object> post(@Selector(match = Selector.Match.ALL_REMAINING) String action, Fields fields) {
+    WebEndpointResponse<Object> post(
+            @Selector(match = Selector.Match.ALL_REMAINING) String action, Fields fields, SecurityContext reader) {
         try {
             return switch (action) {
-                case "usage" -> json(200, lookups.usage(fields));
-                case "explain" -> json(200, lookups.explain(fields));
+                case "usage" -> ifShownTo(reader, () -> lookups.usage(fields));
+                case "explain" -> ifShownTo(reader, () -> lookups.explain(fields));
                 case "reset" -> ifGranted(() -> changes.reset(fields));
                 case "override" -> ifGranted(() -> changes.override(fields));
                 case "remove-override" -> ifGranted(() -> changes.removeOverride(fields));
@@ -74,14 +76,24 @@ public final class RateLimitEndpoint {
         }
     }
 
+    /** A look-up tells whether a name or an API key is in use. */
+    private WebEndpointResponse<Object> ifShownTo(SecurityContext reader, Supplier<Map<String, ?>> lookUp) {
+        return access.callers().showsCallersTo(reader)
+                ? json(200, lookUp.get())
+                : error(
+                        403,
+                        "callers_hidden",
+                        "Callers are not shown to you. By default that takes signing in; see "
+                                + CallerVisibility.SETTING);
+    }
+
     private WebEndpointResponse<Object> ifGranted(Supplier<Map<String, ?>> change) {
-        return changesGranted
+        return access.changesGranted()
                 ? json(200, change.get())
                 : error(
                         403,
                         "read_only",
-                        "Changes are off. Secure this endpoint, then set management.endpoint." + ID
-                                + ".access=unrestricted");
+                        "Changes are off. Secure this endpoint, then set " + EndpointAccess.SETTING + "=unrestricted");
     }
 
     private static WebEndpointResponse<Object> notFound(String segment, String choices) {

@@ -8,10 +8,7 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.aot.hint.RuntimeHints;
 import org.springframework.aot.hint.RuntimeHintsRegistrar;
 import org.springframework.beans.factory.ObjectProvider;
-import org.springframework.boot.actuate.autoconfigure.endpoint.PropertiesEndpointAccessResolver;
 import org.springframework.boot.actuate.autoconfigure.endpoint.condition.ConditionalOnAvailableEndpoint;
-import org.springframework.boot.actuate.endpoint.Access;
-import org.springframework.boot.actuate.endpoint.EndpointId;
 import org.springframework.boot.actuate.endpoint.invoke.OperationInvokerAdvisor;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnBean;
@@ -56,14 +53,12 @@ public final class RateLimitEndpointAutoConfiguration {
                     context.getBeanProvider(RouteInspector.class).getIfAvailable();
             PolicyKeys keys = new PolicyKeys(inspector);
             Callers callers = new Callers(limiter, traffic.mostRefused(), keys);
-            // Boot's own resolver would remember the first default that it is asked with, so this one is new.
-            Access access = new PropertiesEndpointAccessResolver(context.getEnvironment())
-                    .accessFor(EndpointId.of(RateLimitEndpoint.ID), Access.READ_ONLY);
+            EndpointAccess access = EndpointAccess.read(context.getEnvironment());
             return new RateLimitEndpoint(
-                    new Reports(limiter, traffic, callers, keys),
+                    new Reports(limiter, traffic, callers, keys, access.callers()),
                     new Lookups(limiter, callers, inspector),
                     new Changes(limiter, callers),
-                    access == Access.UNRESTRICTED);
+                    access);
         }
     }
 

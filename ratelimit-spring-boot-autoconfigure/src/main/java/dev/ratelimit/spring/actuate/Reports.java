@@ -10,6 +10,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
+import org.springframework.boot.actuate.endpoint.SecurityContext;
 
 /** What the endpoint answers to a GET. None of it asks Redis. */
 final class Reports {
@@ -19,15 +20,17 @@ final class Reports {
     private final Traffic traffic;
     private final Callers callers;
     private final PolicyKeys keys;
+    private final CallerVisibility visibility;
 
-    Reports(RateLimiter limiter, Traffic traffic, Callers callers, PolicyKeys keys) {
+    Reports(RateLimiter limiter, Traffic traffic, Callers callers, PolicyKeys keys, CallerVisibility visibility) {
         this.limiter = limiter;
         this.traffic = traffic;
         this.callers = callers;
         this.keys = keys;
+        this.visibility = visibility;
     }
 
-    Map<String, Object> summary() {
+    Map<String, Object> summary(SecurityContext reader) {
         Map<String, Object> routes = new LinkedHashMap<>();
         traffic.byRoute().forEach((route, tally) -> routes.put(route, tally.figures()));
         Map<String, Object> summary = new LinkedHashMap<>();
@@ -37,23 +40,24 @@ final class Reports {
         summary.put("requests", traffic.overall().figures());
         summary.put("policies", byPolicy(this::describe));
         summary.put("routes", routes);
-        summary.put("mostRefused", callers.mostRefused());
+        summary.put("mostRefused", visibility.filter(callers.mostRefused(), reader));
         return summary;
     }
 
     /** All that the dashboard shows, in one answer, so that behind a load balancer it is all one instance's. */
-    Map<String, Object> live() {
+    Map<String, Object> live(SecurityContext reader) {
         Map<String, Object> history = Map.of(
                 "stepSeconds", RollingCounters.STEP.toSeconds(),
                 "requests", traffic.overall().history(CHART_WINDOW),
                 "policies", byPolicy(policy -> traffic.on(policy).history(CHART_WINDOW)));
-        return Map.of("summary", summary(), "overrides", overrides(), "history", history);
+        return Map.of("summary", summary(reader), "overrides", overrides(reader), "history", history);
     }
 
-    List<Map<String, Object>> overrides() {
-        return limiter.overrides().list().stream()
+    List<Map<String, Object>> overrides(SecurityContext reader) {
+        List<Map<String, Object>> overrides = limiter.overrides().list().stream()
                 .map(override -> Views.of(override, policyNameOf(override)))
                 .toList();
+        return visibility.filter(overrides, reader);
     }
 
     /** An override can outlive its policy. */

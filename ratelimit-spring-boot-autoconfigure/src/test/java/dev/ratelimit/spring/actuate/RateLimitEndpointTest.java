@@ -100,6 +100,7 @@ class RateLimitEndpointTest {
                     team:     { limit: 1/min, key: "header:X-Team", paths: /team }
                     payments: { limit: 1/min }
                 management.endpoints.web.exposure.include: ratelimit
+                management.endpoint.ratelimit.show-callers: always
                 management.endpoint.ratelimit.access: unrestricted
                 spring.jackson.property-naming-strategy: SNAKE_CASE
                 """, Api.class).actuator().start();

@@ -36,7 +36,7 @@ class RedisHealthTest {
                 management.endpoints.web.exposure.include: "*"
                 management.health.redis.enabled: false
                 management.endpoint.health.show-details: always
-                management.endpoint.ratelimit.access: unrestricted
+                management.endpoint.ratelimit: { access: unrestricted, show-callers: always }
                 """.formatted(redis.port()), BrokenListener.class)
                         .actuator()
                         .redis()
