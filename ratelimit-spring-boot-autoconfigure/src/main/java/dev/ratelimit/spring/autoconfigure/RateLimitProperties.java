@@ -19,12 +19,15 @@ import org.springframework.boot.context.properties.bind.DefaultValue;
  * @param enabled Whether to limit at all. If not, Redis is never asked and the RateLimiter bean admits everything.
  * @param mode Mode of the policies that do not set their own.
  * @param store Where usage is kept.
- * @param namespace Applications share budgets only within a namespace. Defaults to spring.application.name.
+ * @param namespace Applications share budgets only within a namespace. Defaults to spring.application.name,
+ *     and policies on Redis need one of the two.
  * @param policies Policies by name.
  * @param costs Costs by path. The first match wins, also over an annotation's fixed cost.
  * @param apiKeyHeader Header that the key api-key reads. With Authorization, the scheme is dropped.
- * @param keySecret Secret for the hash of caller ids, for ids that could be guessed. All instances need the same one.
+ * @param keySecret Secret for the hash of caller ids, without which addresses and names can be recovered from
+ *     Redis. All instances need the same one.
  * @param trustedProxies Proxies whose word on the client's address is taken: addresses, CIDR ranges, private or none.
+ * @param trustedHops Number of proxies in front, the connection's peer included, in place of trusted-proxies.
  * @param clientIpHeader Header in which trusted proxies name the client. Defaults to X-Forwarded-For.
  * @param ipv6Prefix Number of leading bits that make IPv6 addresses one caller.
  * @param headers Response headers that describe the limit.
@@ -44,6 +47,7 @@ public record RateLimitProperties(
         @DefaultValue("X-API-Key") String apiKeyHeader,
         @Nullable String keySecret,
         @DefaultValue List<String> trustedProxies,
+        @Nullable Integer trustedHops,
         @Nullable String clientIpHeader,
         @DefaultValue("64") int ipv6Prefix,
         @DefaultValue Exempt exempt,

@@ -1,10 +1,8 @@
 package dev.ratelimit.spring.http;
 
 import dev.ratelimit.spring.http.Addresses.Address;
-import inet.ipaddr.IPAddress;
+import java.util.List;
 import java.util.Objects;
-import org.apache.commons.logging.Log;
-import org.apache.commons.logging.LogFactory;
 
 /** Finds a request's client: the nearest hop that is not a trusted proxy. */
 public final class ClientAddresses {
@@ -14,8 +12,6 @@ public final class ClientAddresses {
     /** A peer on a Unix socket has no address. It runs on this machine, so it is trusted where loopback is. */
     private static final String LOCAL = "127.0.0.1";
 
-    private static final Log LOG = LogFactory.getLog(ClientAddresses.class);
-
     private final Addresses addresses;
     private final Proxies proxies;
     private final boolean rfc7239;
@@ -23,46 +19,42 @@ public final class ClientAddresses {
     /** In {@code 2001:db8::1:8080} only the header's format tells that 8080 is a port. */
     private final boolean endsInPort;
 
-    private volatile boolean watchingForProxy;
+    private final ProxyWarnings warnings;
 
     public ClientAddresses(Addresses addresses, Proxies proxies) {
         this.addresses = addresses;
         this.proxies = proxies;
         this.rfc7239 = proxies.header().equalsIgnoreCase("Forwarded");
         this.endsInPort = proxies.header().equalsIgnoreCase("CloudFront-Viewer-Address");
-        this.watchingForProxy = !proxies.known();
+        this.warnings = new ProxyWarnings(proxies);
     }
 
     public Address of(SocketPeer peer) {
         Address client =
                 Objects.requireNonNullElse(addresses.read(peer.address().isEmpty() ? LOCAL : peer.address()), UNKNOWN);
-        if (!client.trusted()) {
-            return client;
-        }
-        for (String hop : ForwardedHops.nearestFirst(peer.forwardedLines(), rfc7239)) {
+        List<String> hops = ForwardedHops.nearestFirst(peer.forwardedLines(), rfc7239);
+        int read = 0;
+        while (read < hops.size() && (client.trusted() || read < proxies.hops())) {
+            String hop = hops.get(read++);
             Address address = addresses.read(endsInPort ? Addresses.withoutPort(hop) : hop);
-            // Whatever stands left of an unreadable entry may be the client's own writing.
-            if (address == null) {
-                break;
+            if (address != null) {
+                client = address;
+            } else if (read >= proxies.hops()) {
+                // This entry may stand for the client, and then whatever is left of it is the client's own writing.
+                warnings.hopUnreadable(client);
+                return client;
             }
-            client = address;
-            if (!client.trusted()) {
-                break;
-            }
+        }
+        if (read < hops.size()) {
+            warnings.hopsLeftOver(client, peer.forwardedLines());
+        } else {
+            warnings.allHopsRead();
         }
         return client;
     }
 
-    /** Logs the remedy the first time that a load balancer seems to stand in front unannounced. */
+    /** Logs the remedy if a proxy seems to name the client in a header that is not read. */
     public void watchForProxy(InboundRequest request) {
-        if (watchingForProxy && (request.header(proxies.header()) != null || request.header("Forwarded") != null)) {
-            IPAddress peer = Addresses.parse(request.peer().address());
-            if (peer != null && AddressRanges.PRIVATE.contains(peer)) {
-                watchingForProxy = false;
-                LOG.warn("A forwarded request came from " + peer + ", so all anonymous callers behind that proxy"
-                        + " share one budget. Set ratelimit.trusted-proxies to private or to the proxy's range,"
-                        + " or to none if clients connect directly.");
-            }
-        }
+        warnings.searchForOtherHeaders(request);
     }
 }

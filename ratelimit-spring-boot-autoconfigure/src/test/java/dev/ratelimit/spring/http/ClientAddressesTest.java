@@ -8,9 +8,12 @@ import java.util.List;
 import java.util.Random;
 import java.util.stream.Collectors;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.boot.test.system.CapturedOutput;
+import org.springframework.boot.test.system.OutputCaptureExtension;
 
 class ClientAddressesTest {
     private static final String XFF = "X-Forwarded-For";
@@ -18,7 +21,7 @@ class ClientAddressesTest {
 
     /** The client that a proxy at 10.0.0.1 names in these header lines. */
     static String client(String header, String... lines) {
-        return new ClientAddresses(ADDRESSES, new Proxies(header, true, false))
+        return new ClientAddresses(ADDRESSES, new Proxies(header, 0, true, false))
                 .of(new SocketPeer("10.0.0.1", List.of(lines)))
                 .callerId();
     }
@@ -148,13 +151,66 @@ class ClientAddressesTest {
     @Test
     void aPeerWithoutAnAddressIsTrustedAsLoopbackIs() {
         SocketPeer onUnixSocket = new SocketPeer("", List.of("203.0.113.7"));
-        Proxies proxies = new Proxies(XFF, true, false);
+        Proxies proxies = new Proxies(XFF, 0, true, false);
         Addresses trustingNone = new Addresses(64, AddressRanges.NONE, AddressRanges.NONE);
 
         assertThat(new ClientAddresses(ADDRESSES, proxies).of(onUnixSocket).callerId())
                 .isEqualTo("203.0.113.7");
         assertThat(new ClientAddresses(trustingNone, proxies).of(onUnixSocket).callerId())
                 .isEqualTo("127.0.0.1");
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            0 | 203.0.113.7                          | 35.191.0.1
+            1 | 1.2.3.4, 10.0.0.9                    | 10.0.0.9
+            2 | 203.0.113.7, 198.51.100.1            | 203.0.113.7
+            2 | 1.2.3.4, 203.0.113.7, 198.51.100.1   | 203.0.113.7
+            2 | 1.2.3.4, 203.0.113.7, _hidden        | 203.0.113.7
+            2 | 1.2.3.4, unknown, 198.51.100.1       | 198.51.100.1
+            2 | 203.0.113.7                          | 203.0.113.7
+            2 | ''                                   | 35.191.0.1
+            """)
+    void trustedHopsAreCountedWhateverTheirAddresses(int hops, String header, String client) {
+        assertThat(behind(hops)
+                        .of(new SocketPeer("35.191.0.1", List.of(header)))
+                        .callerId())
+                .isEqualTo(client);
+    }
+
+    @Test
+    @ExtendWith(OutputCaptureExtension.class)
+    void aProxyThatIsTakenForTheClientIsLoggedAndAFewForgedHeadersAreNot(CapturedOutput log) {
+        ClientAddresses rightlySet = behind(2);
+        for (int i = 0; i < 20; i++) {
+            String forged = i % 3 == 0 ? "" : "1.2.3." + i + ", ";
+            rightlySet.of(new SocketPeer("35.191.0.1", List.of(forged + "203.0.113." + i + ", 198.51.100.1")));
+        }
+        assertThat(log).doesNotContain("ratelimit.trusted-hops");
+
+        for (int hops = 0; hops < 2; hops++) {
+            ClientAddresses tooFew = behind(hops);
+            for (int i = 0; i < 20; i++) {
+                tooFew.of(new SocketPeer("35.191.0." + i, List.of("203.0.113." + i + ", 198.51.100.1")));
+            }
+        }
+        assertThat(log.toString().lines().filter(line -> line.contains("ratelimit.trusted-hops")))
+                .satisfiesExactly(
+                        line -> assertThat(line).contains("35.191.0.2 is taken for the client"),
+                        line -> assertThat(line).contains("198.51.100.1 is taken for the client"));
+    }
+
+    @Test
+    @ExtendWith(OutputCaptureExtension.class)
+    void aProxyThatHidesItsClientsIsLoggedWithoutTheirText(CapturedOutput log) {
+        client("Forwarded", "for=_hidden");
+
+        assertThat(log).contains("10.0.0.1 passed on an entry of Forwarded").doesNotContain("_hidden");
+    }
+
+    private static ClientAddresses behind(int hops) {
+        return new ClientAddresses(
+                new Addresses(64, AddressRanges.NONE, AddressRanges.NONE), new Proxies(XFF, hops, true, false));
     }
 
     @Test

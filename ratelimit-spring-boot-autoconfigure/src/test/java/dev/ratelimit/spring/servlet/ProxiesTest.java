@@ -1,6 +1,7 @@
 package dev.ratelimit.spring.servlet;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.ratelimit.Caller;
 import dev.ratelimit.DecisionListener;
@@ -8,6 +9,7 @@ import dev.ratelimit.Outcome;
 import dev.ratelimit.Policy;
 import dev.ratelimit.spring.testing.WebApp;
 import java.util.List;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -21,6 +23,7 @@ import org.springframework.web.bind.annotation.RestController;
 @ExtendWith(OutputCaptureExtension.class)
 class ProxiesTest {
     private static final String XFF = "X-Forwarded-For";
+    private static final String KUBERNETES = "spring.main.cloud-platform: kubernetes\n";
     private static final List<String> FORGERIES = List.of(
             "1.2.3.4",
             "10.0.0.1",
@@ -37,7 +40,7 @@ class ProxiesTest {
                 "server.request.header.forwarded.strategy: web-server",
                 "server.request.header.forwarded.strategy: framework",
                 "server.forward-headers-strategy: native",
-                "spring.main.cloud-platform: kubernetes"
+                KUBERNETES + "ratelimit.trusted-proxies: private"
             })
     void aTrustedProxyNamesTheClientAndTheClientCannot(String setting) {
         try (WebApp app = start(setting)) {
@@ -69,7 +72,7 @@ class ProxiesTest {
     @Test
     void aOneAddressHeaderIsReadWhateverTomcatMadeOfTheOther() {
         try (WebApp app =
-                start("spring.main.cloud-platform: kubernetes\nratelimit.client-ip-header: CF-Connecting-IP")) {
+                start(KUBERNETES + "ratelimit: { trusted-proxies: private, client-ip-header: CF-Connecting-IP }")) {
             assertThat(client(app, XFF, "198.51.100.1", "CF-Connecting-IP", "203.0.113.7"))
                     .isEqualTo("203.0.113.7");
         }
@@ -90,6 +93,44 @@ class ProxiesTest {
         try (WebApp app = start(
                 "server.forward-headers-strategy: native\nserver.tomcat.remoteip.internal-proxies: 127.0.0.1/32, 198.51.100.0/24")) {
             assertThat(client(app, XFF, "1.2.3.4, 10.0.0.9, 198.51.100.1")).isEqualTo("10.0.0.9");
+        }
+    }
+
+    @Test
+    void aCloudPlatformAloneMakesNoProxyTrusted(CapturedOutput log) {
+        String perUser = KUBERNETES + "ratelimit.policies.all: { limit: 3/h, key: user, paths: /** }\n";
+        try (WebApp app = WebApp.with(perUser, Echo.class).start()) {
+            assertThat(log).contains("ratelimit.trusted-proxies is not set");
+            assertThat(IntStream.range(0, 5)
+                            .mapToObj(i -> app.get("/", XFF, "203.0.113." + i).status()))
+                    .containsExactly(200, 200, 200, 429, 429);
+        }
+        assertThatThrownBy(() -> start(KUBERNETES)).hasStackTraceContaining("limits by ip; set it to private");
+        assertThatThrownBy(() -> WebApp.with(perUser + "ratelimit.exempt.ips: 203.0.113.7")
+                        .start())
+                .hasStackTraceContaining("ratelimit.exempt.ips depends on it");
+    }
+
+    @Test
+    void trustedHopsAreCountedFromTheSocketWhateverTomcatMadeOfTheHeader() {
+        try (WebApp app = start(KUBERNETES + "ratelimit.trusted-hops: 2")) {
+            for (String forged : FORGERIES) {
+                assertThat(client(app, XFF, forged + ", 203.0.113.7,198.51.100.1"))
+                        .isEqualTo("203.0.113.7");
+            }
+        }
+        assertThatThrownBy(() -> start("ratelimit: { trusted-hops: 2, trusted-proxies: private }"))
+                .hasStackTraceContaining("remove one of the two");
+        assertThatThrownBy(() -> start("ratelimit.trusted-hops: 33")).hasStackTraceContaining("write 0 to 32");
+    }
+
+    @Test
+    void aProxyThatWritesAnotherHeaderIsLogged(CapturedOutput log) {
+        try (WebApp app = start("ratelimit.trusted-proxies: private")) {
+            client(app, XFF, "203.0.113.7", "X-Real-IP", "203.0.113.7");
+            assertThat(log).doesNotContain("ratelimit.client-ip-header");
+            client(app, "X-Real-IP", "203.0.113.7");
+            assertThat(log).contains("Set ratelimit.client-ip-header to X-Real-IP");
         }
     }
 
