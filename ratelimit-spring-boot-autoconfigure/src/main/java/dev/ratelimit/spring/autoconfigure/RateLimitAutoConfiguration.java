@@ -7,6 +7,7 @@ import dev.ratelimit.memory.MemoryStore;
 import dev.ratelimit.spring.redis.RedisStoreLifecycle;
 import java.time.Clock;
 import java.util.Objects;
+import java.util.stream.Stream;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.springframework.beans.factory.ListableBeanFactory;
@@ -29,6 +30,7 @@ public final class RateLimitAutoConfiguration {
     /** The name of a {@link Clock} bean for the limiter alone, which the test support uses. */
     public static final String CLOCK_BEAN = "rateLimitClock";
 
+    private static final String STORE_BEAN = "rateLimitStore";
     private static final Log LOG = LogFactory.getLog(RateLimitAutoConfiguration.class);
 
     /** Runs before anything is bound, so that a misplaced property gets this message and not a converter's. */
@@ -50,7 +52,7 @@ public final class RateLimitAutoConfiguration {
         return new PolicyCompiler(properties, environment);
     }
 
-    @Bean
+    @Bean(STORE_BEAN)
     @ConditionalOnMissingBean({Store.class, RateLimiter.class})
     Store rateLimitStore(RateLimitProperties properties, ApplicationContext context) {
         if (!properties.enabled()) {
@@ -61,6 +63,15 @@ public final class RateLimitAutoConfiguration {
         return properties.store() == RateLimitProperties.StoreType.MEMORY
                 ? MemoryStore.create(clock(properties, context), maxCallers)
                 : RedisStores.create(properties, maxCallers, context);
+    }
+
+    @Bean
+    NamespaceCheck rateLimitNamespaceCheck(RateLimitProperties properties, ApplicationContext context) {
+        boolean unnamed = context.containsBean(STORE_BEAN)
+                && properties.enabled()
+                && properties.store() == RateLimitProperties.StoreType.REDIS
+                && RedisStores.namespace(properties, context).isEmpty();
+        return new NamespaceCheck(unnamed, context.getBeanProvider(RateLimiter.class));
     }
 
     @Bean
@@ -75,6 +86,7 @@ public final class RateLimitAutoConfiguration {
             RateLimitProperties properties,
             ObjectProvider<PolicyCompiler> policies,
             ObjectProvider<DecisionListener> listeners,
+            NamespaceCheck namespace,
             ApplicationContext context) {
         if (!properties.enabled()) {
             LOG.info("Rate limiting is off, since ratelimit.enabled is false");
@@ -84,7 +96,9 @@ public final class RateLimitAutoConfiguration {
                 .keySecret(Objects.requireNonNullElse(properties.keySecret(), ""))
                 .clock(clock(properties, context));
         policies.ifAvailable(compiled -> compiled.scopes().forEach(scope -> limiter.policy(scope.policy())));
-        listeners.orderedStream().reduce(RateLimitAutoConfiguration::both).ifPresent(limiter::listener);
+        Stream.concat(listeners.orderedStream(), namespace.listener().stream())
+                .reduce(RateLimitAutoConfiguration::both)
+                .ifPresent(limiter::listener);
         return limiter.build();
     }
 

@@ -10,19 +10,27 @@ import dev.ratelimit.spring.redis.ApplicationRedis;
 import dev.ratelimit.text.Durations;
 import dev.ratelimit.text.Names;
 import java.time.Duration;
+import java.util.Optional;
+import java.util.stream.Stream;
 import org.springframework.context.ApplicationContext;
+import org.springframework.util.StringUtils;
 
 /** Builds the Redis store on the application's {@link ScriptConnector}, or else on its Redis. */
 final class RedisStores {
+    static final String UNNAMED = "application";
+
     private RedisStores() {}
+
+    static Optional<String> namespace(RateLimitProperties properties, ApplicationContext context) {
+        return Stream.of(properties.namespace(), context.getEnvironment().getProperty("spring.application.name"))
+                .filter(StringUtils::hasText)
+                .findFirst();
+    }
 
     static RedisStore create(RateLimitProperties properties, long maxLocalCallers, ApplicationContext context) {
         RateLimitProperties.Redis redis = properties.redis();
         Duration timeout = reading("ratelimit.redis.timeout", () -> Durations.parse(redis.timeout()));
-        String stated = properties.namespace();
-        String namespace = stated != null && !stated.isBlank()
-                ? stated
-                : context.getEnvironment().getProperty("spring.application.name", "application");
+        String namespace = namespace(properties, context).orElse(UNNAMED);
         RedisStore.Builder store = RedisStore.builder(context.getBeanProvider(ScriptConnector.class)
                         .getIfAvailable(() -> ApplicationRedis.connector(context)))
                 .maxLocalCallers(maxLocalCallers);

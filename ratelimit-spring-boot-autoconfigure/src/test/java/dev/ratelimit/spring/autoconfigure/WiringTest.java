@@ -32,11 +32,11 @@ class WiringTest {
                 .run(context -> {
                     assertThat(context).doesNotHaveBean(RouteInspector.class);
                     assertThat(context.getBean(RateLimiter.class)
-                                    .tryAcquire("mail", "::1")
+                                    .tryAcquire("mail", "2001:db8::1")
                                     .allowed())
                             .isTrue();
                     assertThat(context.getBean(RateLimiter.class)
-                                    .tryAcquire("mail", "[::2]:25")
+                                    .tryAcquire("mail", "[2001:db8::2]:25")
                                     .allowed())
                             .isFalse();
                 });

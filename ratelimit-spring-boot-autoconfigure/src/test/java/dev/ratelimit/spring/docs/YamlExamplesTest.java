@@ -68,6 +68,7 @@ class YamlExamplesTest {
     /** The connector stands in for whatever Redis the example names. */
     private static WebApplicationContextRunner applicationWith(String yaml) {
         WebApplicationContextRunner application = new WebApplicationContextRunner()
+                .withPropertyValues("spring.application.name=example")
                 .withInitializer(context -> context.getEnvironment().merge(WebApp.environment(yaml)))
                 .withBean(
                         ScriptConnector.class,
