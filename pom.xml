@@ -97,7 +97,7 @@
             <java>
               <includes>
                 <include>src/*/java/**/*.java</include>
-                <include>consumer-app/src/*/java/**/*.java</include>
+                <include>consumer-app/**/*.java</include>
               </includes>
               <palantirJavaFormat/>
               <removeUnusedImports/>

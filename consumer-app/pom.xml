@@ -93,6 +93,15 @@
       </dependencies>
     </profile>
     <profile>
+      <id>data</id>
+      <dependencies>
+        <dependency>
+          <groupId>org.springframework.boot</groupId>
+          <artifactId>spring-boot-starter-data-redis</artifactId>
+        </dependency>
+      </dependencies>
+    </profile>
+    <profile>
       <id>aot</id>
       <build>
         <plugins>

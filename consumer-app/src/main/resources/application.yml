@@ -6,6 +6,7 @@ management.server: { address: 127.0.0.1, port: 0 }
 server: { address: 127.0.0.1, port: 0 }
 
 ratelimit:
+  trusted-proxies: private
   # A busy machine is no outage.
   redis.timeout: 20s
   policies:
