@@ -62,7 +62,7 @@ final class Decider {
         }
         List<StoreCharge> asked = count == 1 ? List.of(claims[0]) : List.of(Arrays.copyOf(claims, count));
         CompletableFuture<List<ChargeResult>> answered =
-                store.decide(new StoreRequest(asked, intent == Intent.PEEK, waited));
+                Blocks.decide(store, new StoreRequest(asked, intent == Intent.PEEK, waited));
         if (answered.isDone()) {
             return CompletableFuture.completedFuture(conclude(answered.join(), callers, intent, earlier, waited));
         }

@@ -15,7 +15,8 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Decision {
     private static final Comparator<Budget> MOST_TELLING_LAST = Comparator.<Budget, Boolean>comparing(
-                    budget -> budget.refusal() == Refusal.COST_EXCEEDS_LIMIT)
+                    budget -> budget.refusal() == Refusal.BLOCKED)
+            .thenComparing(budget -> budget.refusal() == Refusal.COST_EXCEEDS_LIMIT)
             .thenComparing(Budget::retryAfter)
             .thenComparing(budget -> !budget.policy().isGlobal())
             .thenComparingLong(budget -> -budget.remaining())

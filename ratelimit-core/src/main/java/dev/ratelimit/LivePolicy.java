@@ -1,7 +1,5 @@
 package dev.ratelimit;
 
-import com.github.benmanes.caffeine.cache.Caffeine;
-import com.github.benmanes.caffeine.cache.LoadingCache;
 import dev.ratelimit.store.CallerHasher;
 import dev.ratelimit.store.CompiledLimit;
 import dev.ratelimit.store.CompiledPolicy;
@@ -10,47 +8,45 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
-/** A policy under its current overrides, with a quota compiled for each kind of caller. */
+/** A policy under its current overrides, compiled for each kind of caller. */
 final class LivePolicy {
-    private static final int CACHED_OWN_LIMITS = 10_000;
+    /** Sets of limits that callers bring or overrides make. Past so many, all are compiled anew as they come. */
+    private static final int CACHED_LIMITS = 10_000;
 
     /** The periods that a caller's own limits are likely to have, where only another instance has seen them. */
     private static final List<Limit> USUAL_PERIODS = Limit.parseAll("1/s, 1/min, 1/h, 1/day, 1/week, 1/month");
 
+    /** What callers on one plan, or on none, get unless they have limits or an override of their own. */
+    private record Tier(EffectiveLimits limits, CompiledPolicy compiled) {}
+
     private final Policy policy;
     private final CallerHasher hasher;
+    private final CallerOverrides callerOverrides;
     private final Mode mode;
-    private final List<Limit> limits;
-    private final CompiledPolicy standard;
-    private final Map<String, CompiledPolicy> byPlan = new HashMap<>();
-    private final Map<String, CompiledPolicy> byFingerprint = new HashMap<>();
-    private final LoadingCache<List<Limit>, CompiledPolicy> byOwnLimits =
-            Caffeine.newBuilder().maximumSize(CACHED_OWN_LIMITS).build(own -> compile("the caller's limits", own));
+    private final Tier standard;
+    private final Map<String, Tier> byPlan = new HashMap<>();
+    private final Map<EffectiveLimits, CompiledPolicy> byLimits = new ConcurrentHashMap<>();
 
-    LivePolicy(Policy policy, List<PolicyOverride> overrides, CallerHasher hasher) {
+    /** Takes the overrides for the policy and its plans as they are now, and follows those for callers as they change. */
+    LivePolicy(Policy policy, List<PolicyOverride> overrides, CallerOverrides callerOverrides, CallerHasher hasher) {
         this.policy = policy;
         this.hasher = hasher;
+        this.callerOverrides = callerOverrides;
         Mode liveMode = policy.mode();
-        List<Limit> liveLimits = policy.limits();
         for (PolicyOverride override : overrides) {
             liveMode = override.mode() == null ? liveMode : override.mode();
-            liveLimits = override.limits() == null || override.fingerprint() != null ? liveLimits : override.limits();
         }
         mode = liveMode;
-        limits = liveLimits;
-        standard = compile("limit", limits);
-        policy.plans().forEach((plan, planLimits) -> {
-            CompiledPolicy quota = compile(plan, planLimits);
-            byPlan.put(Names.canonical(plan), quota);
-            byPlan.put(plan, quota);
+        standard = tier(policy.limits(), overrides, null);
+        policy.plans().forEach((plan, limits) -> {
+            Tier tier = tier(limits, overrides, Names.canonical(plan));
+            byPlan.put(Names.canonical(plan), tier);
+            byPlan.put(plan, tier);
         });
-        for (PolicyOverride override : overrides) {
-            if (override.fingerprint() != null && override.limits() != null) {
-                byFingerprint.put(override.fingerprint(), compile("limit", override.limits()));
-            }
-        }
     }
 
     Policy policy() {
@@ -62,21 +58,40 @@ final class LivePolicy {
     }
 
     List<Limit> limits() {
-        return limits;
+        return standard.limits().limits();
     }
 
-    /** An operator's override for the caller wins over the caller's own limits, and those over its plan. */
+    /** For a caller on this plan, or on none, that has neither limits nor an override of its own. */
+    EffectiveLimits limitsOn(@Nullable String plan) {
+        return tierOf(plan).limits();
+    }
+
+    CallerOverrides callerOverrides() {
+        return callerOverrides;
+    }
+
+    /** The caller's own limits, or else its plan's or the policy's, under the overrides for that caller. */
     CompiledPolicy quotaFor(Caller caller, String key) {
-        CompiledPolicy overridden = byFingerprint.isEmpty() ? null : byFingerprint.get(hasher.hash(key));
-        if (overridden != null) {
-            return overridden;
+        List<PolicyOverride> overrides = callerOverrides.matching(caller, key);
+        List<Limit> own = policy.isGlobal() ? null : caller.limitsOn(policy);
+        if (own == null && overrides.isEmpty()) {
+            return tierOf(caller.plan()).compiled();
         }
-        List<Limit> own = caller.limitsOn(policy);
-        if (own != null && !policy.isGlobal()) {
-            return byOwnLimits.get(own);
+        EffectiveLimits limits = own == null ? limitsOn(caller.plan()) : EffectiveLimits.of(own);
+        for (PolicyOverride override : overrides) {
+            limits = limits.under(override);
         }
-        CompiledPolicy onPlan = onPlan(caller.plan());
-        return onPlan == null ? standard : onPlan;
+        CompiledPolicy cached = byLimits.get(limits);
+        if (cached != null) {
+            return cached;
+        }
+        if (own != null) {
+            PolicyChecks.checkLimits(policy, "the caller's limits", own);
+        }
+        if (byLimits.size() >= CACHED_LIMITS) {
+            byLimits.clear();
+        }
+        return byLimits.computeIfAbsent(limits, this::compile);
     }
 
     boolean hasPlan(String plan) {
@@ -88,10 +103,10 @@ final class LivePolicy {
         Map<String, CompiledLimit> bySlot = new LinkedHashMap<>();
         policy.limits().forEach(limit -> putBySlot(bySlot, List.of(CompiledLimit.of(policy, limit))));
         USUAL_PERIODS.forEach(limit -> putBySlot(bySlot, List.of(CompiledLimit.of(policy, limit))));
-        putBySlot(bySlot, standard.rules());
+        putBySlot(bySlot, standard.compiled().rules());
         putBySlot(bySlot, quotaFor(caller, key).rules());
-        byPlan.values().forEach(quota -> putBySlot(bySlot, quota.rules()));
-        byOwnLimits.asMap().values().forEach(quota -> putBySlot(bySlot, quota.rules()));
+        byPlan.values().forEach(tier -> putBySlot(bySlot, tier.compiled().rules()));
+        byLimits.values().forEach(quota -> putBySlot(bySlot, quota.rules()));
         return new CompiledPolicy(policy, List.copyOf(bySlot.values()), false, hasher);
     }
 
@@ -99,19 +114,33 @@ final class LivePolicy {
         rules.forEach(rule -> bySlot.putIfAbsent(rule.slot(), rule));
     }
 
-    private @Nullable CompiledPolicy onPlan(@Nullable String plan) {
+    private Tier tierOf(@Nullable String plan) {
+        Tier onPlan = onPlan(plan);
+        return onPlan == null ? standard : onPlan;
+    }
+
+    private @Nullable Tier onPlan(@Nullable String plan) {
         if (plan == null || byPlan.isEmpty()) {
             return null;
         }
-        CompiledPolicy asSpelt = byPlan.get(plan);
+        Tier asSpelt = byPlan.get(plan);
         return asSpelt != null ? asSpelt : byPlan.get(Names.canonical(plan));
     }
 
-    private CompiledPolicy compile(String setting, List<Limit> someLimits) {
-        PolicyChecks.checkLimits(policy, setting, someLimits);
-        List<CompiledLimit> rules = someLimits.stream()
-                .map(limit -> CompiledLimit.of(policy, limit))
-                .toList();
-        return new CompiledPolicy(policy, rules, mode == Mode.SHADOW, hasher);
+    private Tier tier(List<Limit> configured, List<PolicyOverride> overrides, @Nullable String plan) {
+        EffectiveLimits limits = EffectiveLimits.of(configured);
+        for (PolicyOverride override : overrides) {
+            limits = Objects.equals(override.plan(), plan) ? limits.under(override) : limits;
+        }
+        return new Tier(limits, compile(limits));
+    }
+
+    private CompiledPolicy compile(EffectiveLimits effective) {
+        // A refusal names a limit, so a blocked caller that would be unlimited is shown the policy's.
+        List<Limit> limits = effective.blocked() && effective.limits().isEmpty() ? policy.limits() : effective.limits();
+        List<CompiledLimit> rules =
+                limits.stream().map(limit -> CompiledLimit.of(policy, limit)).toList();
+        CompiledPolicy compiled = new CompiledPolicy(policy, rules, mode == Mode.SHADOW, hasher);
+        return effective.blocked() ? compiled.blocked() : compiled;
     }
 }

@@ -1,15 +1,13 @@
 package dev.ratelimit;
 
+import dev.ratelimit.PolicyOverride.Kind;
 import dev.ratelimit.store.CallerHasher;
 import dev.ratelimit.store.OverrideStore;
-import dev.ratelimit.text.Durations;
 import java.time.Clock;
 import java.time.Duration;
-import java.time.Instant;
-import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
+import java.util.Optional;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
@@ -33,42 +31,64 @@ public final class Overrides {
         this.overrideStore = overrideStore;
         this.hasher = hasher;
         this.clock = clock;
+        overrideStore.subscribe(policies.codec().secretTag(), policies::changed);
     }
 
-    /** Replaces a policy's limit, and leaves its plans as they are. */
-    public PolicyOverride setLimit(String policy, List<Limit> limits, @Nullable Duration duration) {
+    /** Starts an override of any kind: {@code on("api").plan("free").reason("abuse").block()}. */
+    public OverrideBuilder on(String policy) {
         Policy target = policies.get(policy).policy();
-        if (limits.isEmpty()) {
-            throw new InvalidPolicyException(target.name(), "limit", "it is empty; to lift it, set the mode to off");
-        }
-        return post(target, new PolicyOverride(target.id(), null, List.copyOf(limits), null, expiry(duration)));
+        return new OverrideBuilder(target, hasher, clock, override -> put(target, override));
+    }
+
+    /** Replaces a policy's limits of the periods that these name, and leaves its plans as they are. */
+    public PolicyOverride setLimit(String policy, List<Limit> limits, @Nullable Duration duration) {
+        return on(policy).duration(duration).setLimit(limits);
     }
 
     public PolicyOverride setMode(String policy, Mode mode, @Nullable Duration duration) {
-        Policy target = policies.get(policy).policy();
-        return post(target, new PolicyOverride(target.id(), null, null, mode, expiry(duration)));
+        return on(policy).duration(duration).setMode(mode);
     }
 
-    /** Gives one caller other limits, whatever its plan. With none, the caller is unlimited. */
+    /**
+     * Replaces one caller's limits of the periods that these name, whatever its plan. With none, the caller is
+     * unlimited. An id such as {@code acme+*} is taken as a {@linkplain OverrideBuilder#callers pattern}.
+     */
     public PolicyOverride setCallerLimit(
             String policy, Caller caller, List<Limit> limits, @Nullable Duration duration) {
-        Policy target = policies.get(policy).policy();
-        if (target.isGlobal()) {
-            throw new InvalidPolicyException(
-                    target.name(), "key", "a global policy has no callers; override the policy's limit");
-        }
-        String fingerprint = hasher.hash(target.keyOf(caller));
-        return post(target, new PolicyOverride(target.id(), fingerprint, List.copyOf(limits), null, expiry(duration)));
+        OverrideBuilder builder = on(policy).duration(duration);
+        return (OverrideBuilder.isPattern(caller.id()) ? builder.callers(caller.id()) : builder.caller(caller))
+                .setLimit(limits);
     }
 
-    /** The overrides in force, as this instance last saw them. */
+    /** The overrides, as this instance last saw them. */
     public List<PolicyOverride> list() {
         return policies.overrides();
     }
 
+    /** Why a listed override has no effect on this instance, as after a change to the key secret or to its policy. */
+    public Optional<String> whyIgnored(PolicyOverride override) {
+        return Optional.ofNullable(policies.whyIgnored(override));
+    }
+
+    /** The limits in force on a plan, or on none, for a caller that has neither limits nor an override of its own. */
+    public EffectiveLimits limitsOn(String policy, @Nullable String plan) {
+        return policies.get(policy).limitsOn(plan);
+    }
+
+    /**
+     * The limits that result from an override, for a caller that has none of its own.
+     *
+     * @param plan the caller's plan, if the override is for callers
+     */
+    public EffectiveLimits limitsUnder(PolicyOverride override, @Nullable String plan) {
+        return override.fingerprint() == null
+                ? limitsOn(override.policy(), override.plan())
+                : limitsOn(override.policy(), plan).under(override);
+    }
+
     /** Removes the override with this {@linkplain PolicyOverride#id id}, and says whether there was one. */
     public boolean remove(String id) {
-        return await(overrideStore.remove(id));
+        return overrideStore.remove(id);
     }
 
     /** Adds a check on new overrides, which refuses one by throwing {@link IllegalArgumentException}. */
@@ -76,33 +96,38 @@ public final class Overrides {
         checks.add(check);
     }
 
-    private PolicyOverride post(Policy policy, PolicyOverride override) {
+    private void put(Policy policy, PolicyOverride override) {
         if (override.limits() != null) {
             PolicyChecks.checkLimits(policy, "limit", override.limits());
         }
         checks.forEach(check -> check.accept(policy, override));
-        if (!await(overrideStore.post(override.id(), override.encode(), override.expiry()))) {
+        if (!overrideStore.put(policies.codec().encode(override, asFirstFormat(policy, override)))) {
             throw new IllegalArgumentException("There are " + OverrideStore.CAPACITY
                     + " overrides already. Remove some, or let a Caller carry its own limits");
         }
-        return override;
     }
 
-    private @Nullable Instant expiry(@Nullable Duration duration) {
-        if (duration == null) {
+    /**
+     * The limits with which format 1 says the same, or null if it cannot. It knows no plans, groups or blocks, and its
+     * limits replace all others, so a caller's must name each period that the caller could have had.
+     */
+    private @Nullable List<Limit> asFirstFormat(Policy policy, PolicyOverride override) {
+        List<Limit> named = override.limits();
+        if (override.kind() == Kind.MODE) {
+            return List.of();
+        }
+        if (named == null || override.plan() != null || override.wildcards() != null) {
             return null;
         }
-        if (duration.isNegative() || duration.isZero() || duration.compareTo(Durations.LONGEST) > 0) {
-            throw new IllegalArgumentException("An override's duration must be above 0 and at most 366 days");
+        if (override.fingerprint() == null) {
+            return named.isEmpty()
+                    ? null
+                    : EffectiveLimits.of(policy.limits()).under(override).limits();
         }
-        return clock.instant().plus(duration).truncatedTo(ChronoUnit.MILLIS);
-    }
-
-    private static boolean await(CompletableFuture<Boolean> change) {
-        try {
-            return change.join();
-        } catch (CompletionException e) {
-            throw new StoreUnavailableException("Redis did not confirm the change to the overrides", e.getCause());
-        }
+        List<@Nullable String> plans = new ArrayList<>(policy.plans().keySet());
+        plans.add(null);
+        boolean namesAll = plans.stream()
+                .allMatch(plan -> limitsUnder(override, plan).limits().size() == named.size());
+        return namesAll ? named : null;
     }
 }

@@ -1,37 +1,48 @@
 package dev.ratelimit;
 
 import dev.ratelimit.store.CallerHasher;
+import dev.ratelimit.store.StoredOverride;
 import dev.ratelimit.text.Names;
 import java.lang.System.Logger.Level;
 import java.time.Clock;
 import java.time.Instant;
-import java.util.ArrayList;
+import java.util.Collection;
 import java.util.Comparator;
-import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
-/** A limiter's policies by name, kept in step with the overrides on the override store. */
+/** A limiter's policies by name, kept in step with the overrides in its store. */
 final class PolicyRegistry {
     private static final System.Logger LOG = System.getLogger(Overrides.class.getName());
 
+    private record Listed(PolicyOverride override, boolean underOtherSecret) {}
+
     private final CallerHasher hasher;
     private final Clock clock;
+    private final OverrideCodec codec;
     private final Map<String, Policy> byId = new LinkedHashMap<>();
 
     /** By each policy's id and by its name as given, so that the usual spelling needs no conversion. */
     private final Map<String, LivePolicy> live = new ConcurrentHashMap<>();
 
-    private List<PolicyOverride> overrides = List.of();
+    private final Map<String, Listed> overridesById = new TreeMap<>();
+
+    /** No override lapses before this. */
     private volatile @Nullable Instant nextExpiry;
 
     PolicyRegistry(CallerHasher hasher, Clock clock) {
         this.hasher = hasher;
         this.clock = clock;
+        this.codec = new OverrideCodec(new KeySecret(hasher));
+    }
+
+    OverrideCodec codec() {
+        return codec;
     }
 
     synchronized void add(Policy policy) {
@@ -40,7 +51,16 @@ final class PolicyRegistry {
             throw new InvalidPolicyException(
                     policy.name(), "name", "there is a policy " + Names.quote(other.name()) + " already");
         }
-        compile(policy);
+        CallerOverrides callerOverrides = new CallerOverrides(policy, hasher);
+        for (Listed listed : overridesById.values()) {
+            PolicyOverride override = listed.override();
+            if (override.policy().equals(policy.id())
+                    && fitsOrWarns(policy, override)
+                    && override.fingerprint() != null) {
+                callerOverrides.put(override);
+            }
+        }
+        compile(policy, callerOverrides);
     }
 
     LivePolicy get(String name) {
@@ -70,82 +90,136 @@ final class PolicyRegistry {
 
     synchronized List<PolicyOverride> overrides() {
         dropLapsedOverrides();
-        return overrides;
+        return overridesById.values().stream().map(Listed::override).toList();
     }
 
-    synchronized void read(Map<String, String> notices) {
-        List<PolicyOverride> posted = new ArrayList<>();
-        notices.forEach((id, text) -> {
-            try {
-                posted.add(PolicyOverride.decode(text));
-            } catch (RuntimeException e) {
-                LOG.log(Level.WARNING, "Ignoring the override " + Names.quote(id) + ": " + e.getMessage());
-            }
-        });
-        apply(posted);
+    /** Why a listed override has no effect here, or null if it has. */
+    synchronized @Nullable String whyIgnored(PolicyOverride override) {
+        Listed listed = overridesById.get(override.id());
+        if (listed != null && listed.underOtherSecret()) {
+            return "it was made under another key-secret, so it matches no caller";
+        }
+        Policy policy = byId.get(override.policy());
+        return policy == null ? "there is no such policy" : misfit(policy, override);
+    }
+
+    /** The work is in proportion to the change, and an override for a caller leaves all others' limits as they are. */
+    synchronized void changed(Collection<StoredOverride> put, Collection<String> removedIds) {
+        removedIds.forEach(id -> replace(id, null));
+        put.forEach(stored -> replace(stored.id(), read(stored)));
+    }
+
+    private @Nullable Listed read(StoredOverride stored) {
+        try {
+            PolicyOverride override = codec.decode(stored);
+            return override.hasLapsedAt(clock.instant())
+                    ? null
+                    : new Listed(override, override.fingerprint() != null && codec.isUnderOtherSecret(stored));
+        } catch (RuntimeException e) {
+            LOG.log(Level.WARNING, "Ignoring the override " + Names.quote(stored.id()) + ": " + e.getMessage());
+            return null;
+        }
+    }
+
+    private void replace(String id, @Nullable Listed next) {
+        Listed last = next == null ? overridesById.remove(id) : overridesById.put(id, next);
+        if (Objects.equals(last, next)) {
+            return;
+        }
+        if (last != null) {
+            LOG.log(Level.INFO, "Rate limit override ended: " + last.override());
+        }
+        if (next != null) {
+            begin(next);
+        } else if (last != null) {
+            apply(last.override(), false);
+        }
+    }
+
+    private void begin(Listed listed) {
+        PolicyOverride override = listed.override();
+        if (listed.underOtherSecret()) {
+            LOG.log(Level.ERROR, "Ignoring the override " + override + ": " + whyIgnored(override));
+        } else {
+            LOG.log(Level.INFO, "Rate limit override in force: " + override);
+        }
+        Policy policy = byId.get(override.policy());
+        apply(override, policy != null && fitsOrWarns(policy, override));
+        Instant soonest = nextExpiry;
+        if (override.expiry() != null && (soonest == null || override.expiry().isBefore(soonest))) {
+            nextExpiry = override.expiry();
+        }
+    }
+
+    /** In one step, so that no request sees the configured limit between an override and its replacement. */
+    private void apply(PolicyOverride override, boolean inForce) {
+        LivePolicy current = live.get(override.policy());
+        if (current == null) {
+            return;
+        }
+        if (override.fingerprint() == null) {
+            compile(current.policy(), current.callerOverrides());
+        } else if (inForce) {
+            current.callerOverrides().put(override);
+        } else {
+            current.callerOverrides().remove(override);
+        }
     }
 
     private void dropLapsedOverrides() {
         Instant expiry = nextExpiry;
         if (expiry != null && !clock.instant().isBefore(expiry)) {
-            synchronized (this) {
-                apply(overrides);
-            }
+            dropLapsedAt(clock.instant());
         }
     }
 
-    private void apply(List<PolicyOverride> posted) {
-        Instant now = clock.instant();
-        List<PolicyOverride> before = overrides;
-        overrides = posted.stream()
-                .filter(override -> !override.hasLapsedAt(now))
-                .sorted(Comparator.comparing(PolicyOverride::id))
-                .toList();
-        List<PolicyOverride> ended = missingFrom(overrides, before);
-        List<PolicyOverride> begun = missingFrom(before, overrides);
-        ended.forEach(override -> LOG.log(Level.INFO, "Rate limit override ended: " + override));
-        begun.forEach(override -> LOG.log(Level.INFO, "Rate limit override in force: " + override));
-        for (Policy policy : byId.values()) {
-            if (!on(policy, ended).isEmpty() || !on(policy, begun).isEmpty()) {
-                compile(policy);
-            }
-        }
-        nextExpiry = overrides.stream()
-                .map(PolicyOverride::expiry)
+    private synchronized void dropLapsedAt(Instant now) {
+        overridesById.entrySet().stream()
+                .filter(entry -> entry.getValue().override().hasLapsedAt(now))
+                .map(Map.Entry::getKey)
+                .toList()
+                .forEach(id -> replace(id, null));
+        nextExpiry = overridesById.values().stream()
+                .map(listed -> listed.override().expiry())
                 .filter(Objects::nonNull)
                 .min(Comparator.naturalOrder())
                 .orElse(null);
     }
 
-    private void compile(Policy policy) {
-        List<PolicyOverride> fitting = on(policy, overrides).stream()
-                .filter(override -> fits(policy, override))
+    private void compile(Policy policy, CallerOverrides callerOverrides) {
+        List<PolicyOverride> fitting = overridesById.values().stream()
+                .map(Listed::override)
+                .filter(override -> override.fingerprint() == null
+                        && override.policy().equals(policy.id())
+                        && misfit(policy, override) == null)
                 .toList();
-        LivePolicy compiled = new LivePolicy(policy, fitting, hasher);
+        LivePolicy compiled = new LivePolicy(policy, fitting, callerOverrides, hasher);
         live.put(policy.id(), compiled);
         live.put(policy.name(), compiled);
     }
 
+    private static boolean fitsOrWarns(Policy policy, PolicyOverride override) {
+        String misfit = misfit(policy, override);
+        if (misfit != null) {
+            LOG.log(Level.WARNING, "Ignoring the override " + override + ": " + misfit);
+        }
+        return misfit == null;
+    }
+
     /** An override was checked against the policy of its day, which a later deployment may have changed. */
-    private static boolean fits(Policy policy, PolicyOverride override) {
+    private static @Nullable String misfit(Policy policy, PolicyOverride override) {
+        if (override.plan() != null
+                && policy.planOf(Caller.of("", override.plan())).isEmpty()) {
+            return "the policy has no such plan";
+        }
+        if (override.fingerprint() != null && policy.isGlobal()) {
+            return "a global policy has no callers";
+        }
         try {
             PolicyChecks.checkLimits(policy, "limit", Objects.requireNonNullElse(override.limits(), List.of()));
-            return true;
+            return null;
         } catch (InvalidPolicyException e) {
-            LOG.log(Level.WARNING, "Ignoring the override " + override + ": " + e.problem());
-            return false;
+            return e.problem();
         }
-    }
-
-    private static List<PolicyOverride> on(Policy policy, List<PolicyOverride> some) {
-        return some.stream()
-                .filter(override -> override.policy().equals(policy.id()))
-                .toList();
-    }
-
-    private static List<PolicyOverride> missingFrom(List<PolicyOverride> others, List<PolicyOverride> some) {
-        List<PolicyOverride> missing = new ArrayList<>(some);
-        missing.removeAll(new HashSet<>(others));
-        return missing;
     }
 }

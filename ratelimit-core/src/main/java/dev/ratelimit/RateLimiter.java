@@ -45,7 +45,6 @@ public final class RateLimiter {
         builder.policies.forEach(policies::add);
         decider = new Decider(policies, store, builder.listener);
         overrides = new Overrides(policies, store.overrideStore(), hasher, builder.clock);
-        store.overrideStore().subscribe(policies::read);
     }
 
     /** Starts a limiter on a store, which stays the caller's to close. */
@@ -112,6 +111,7 @@ public final class RateLimiter {
                 return decision;
             }
             if (decision.refusal() == Refusal.COST_EXCEEDS_LIMIT
+                    || decision.refusal() == Refusal.BLOCKED
                     || decision.untilTurn().compareTo(timeout.minusNanos(System.nanoTime() - started)) > 0) {
                 return decision;
             }

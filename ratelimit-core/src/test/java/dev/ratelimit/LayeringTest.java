@@ -22,6 +22,7 @@ class LayeringTest {
                 .resideInAnyPackage(
                         "dev.ratelimit..",
                         "java..",
+                        "javax.crypto..",
                         "org.jspecify..",
                         "com.github.benmanes.caffeine..",
                         "io.lettuce..",

@@ -1,55 +1,54 @@
 package dev.ratelimit.memory;
 
 import dev.ratelimit.store.OverrideStore;
+import dev.ratelimit.store.StoredOverride;
 import java.time.Clock;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.CompletableFuture;
-import java.util.function.Consumer;
-import org.jspecify.annotations.Nullable;
 
-/** Notices for one instance, which last as long as it does. */
+/** Overrides for one instance, which last as long as it does. */
 final class MemoryOverrideStore implements OverrideStore {
     private final Clock clock;
-    private final Map<String, String> texts = new HashMap<>();
-    private final Map<String, Instant> expiries = new HashMap<>();
-    private final List<Consumer<Map<String, String>>> readers = new ArrayList<>();
+    private final Map<String, StoredOverride> byId = new HashMap<>();
+    private final List<Subscriber> subscribers = new ArrayList<>();
 
     MemoryOverrideStore(Clock clock) {
         this.clock = clock;
     }
 
     @Override
-    public synchronized CompletableFuture<Boolean> post(String id, String text, @Nullable Instant expiry) {
-        expiries.values().removeIf(clock.instant()::isAfter);
-        texts.keySet().retainAll(expiries.keySet());
-        boolean fits = texts.size() < CAPACITY || texts.containsKey(id);
-        if (fits) {
-            texts.put(id, text);
-            expiries.put(id, expiry == null ? Instant.MAX : expiry);
-            readers.forEach(this::show);
+    public synchronized boolean put(StoredOverride override) {
+        if (byId.size() >= CAPACITY && !byId.containsKey(override.id()) && !dropExpired()) {
+            return false;
         }
-        return CompletableFuture.completedFuture(fits);
+        byId.put(override.id(), override);
+        subscribers.forEach(subscriber -> subscriber.changed(List.of(override), List.of()));
+        return true;
     }
 
     @Override
-    public synchronized CompletableFuture<Boolean> remove(String id) {
-        expiries.remove(id);
-        boolean existed = texts.remove(id) != null;
-        readers.forEach(this::show);
-        return CompletableFuture.completedFuture(existed);
+    public synchronized boolean remove(String id) {
+        boolean existed = byId.remove(id) != null;
+        subscribers.forEach(subscriber -> subscriber.changed(List.of(), List.of(id)));
+        return existed;
     }
 
     @Override
-    public synchronized void subscribe(Consumer<Map<String, String>> reader) {
-        readers.add(reader);
-        show(reader);
+    public synchronized void subscribe(String secretTag, Subscriber subscriber) {
+        subscribers.add(subscriber);
+        subscriber.changed(List.copyOf(byId.values()), List.of());
     }
 
-    private void show(Consumer<Map<String, String>> reader) {
-        reader.accept(Map.copyOf(texts));
+    private boolean dropExpired() {
+        Instant now = clock.instant();
+        List<String> expired = byId.values().stream()
+                .filter(override -> override.expiry() != null && !now.isBefore(override.expiry()))
+                .map(StoredOverride::id)
+                .toList();
+        expired.forEach(this::remove);
+        return !expired.isEmpty();
     }
 }

@@ -5,45 +5,71 @@ import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What an instance tells and asks one shard at intervals: that it is here, how many others are, and whether overrides
- * have changed. Its methods block, on the link's own thread, and throw if Redis fails.
+ * What an instance tells and asks one shard at intervals: that it is here, how many others are, whether overrides have
+ * changed, and whether data was lost. Its methods block, on the link's own thread, and throw if Redis fails.
  */
 final class Heartbeat {
-    private static final Duration INTERVAL = Duration.ofSeconds(1);
+    /** Some services bill by the command, so beats are as rare as lets an override arrive within 2 s. */
+    private static final Duration INTERVAL = Duration.ofMillis(1500);
+
+    /** For checks that only write to the log. */
+    private static final Duration CHECK_INTERVAL = Duration.ofMinutes(1);
 
     private final InstanceCounter instanceCounter;
+    private final DataLossCheck dataLossCheck;
+    private final SettingsCheck settingsCheck;
     private final @Nullable RedisOverrideStore overrides;
+    private volatile long beatNanos = System.nanoTime();
+    private long checkNanos = System.nanoTime();
 
     /** Only the shard that holds the overrides is given their store. */
     Heartbeat(KeyLayout layout, @Nullable RedisOverrideStore overrides) {
         this.instanceCounter = new InstanceCounter(layout);
+        this.dataLossCheck = new DataLossCheck(layout);
+        this.settingsCheck = new SettingsCheck(layout);
         this.overrides = overrides;
     }
 
     /** The first beat on a new connection, before requests may use it. */
     void connected(Session session) {
-        instanceCounter.rejoin();
-        beat(session);
+        beat(session, true);
     }
 
     void beat(Session session) {
-        instanceCounter.answer(session);
-        if (overrides != null) {
-            overrides.refresh(session);
-        }
+        beat(session, false);
     }
 
     void leave(Session session) {
         instanceCounter.leave(session);
     }
 
-    /** The pause before the next beat. */
+    /** The pause before the next beat, which is shorter after a slow one. */
     Duration interval() {
-        return INTERVAL;
+        Duration left = INTERVAL.minusNanos(System.nanoTime() - beatNanos);
+        return left.isNegative() ? Duration.ZERO : left;
     }
 
     /** At least 1. Any thread may ask. */
     int instances() {
         return instanceCounter.instances();
+    }
+
+    private void beat(Session session, boolean newConnection) {
+        beatNanos = System.nanoTime();
+        boolean emptied = overrides != null && overrides.refresh(session);
+        if (newConnection || emptied) {
+            instanceCounter.rejoin();
+        }
+        instanceCounter.answerIfDue(session);
+
+        boolean checksDue = beatNanos - checkNanos >= CHECK_INTERVAL.toNanos();
+        if (newConnection || emptied || checksDue) {
+            dataLossCheck.run(session, newConnection);
+            checkNanos = beatNanos;
+        }
+        String secretTag = overrides == null ? "" : overrides.secretTag();
+        if (!secretTag.isEmpty() && (emptied || checksDue || !settingsCheck.hasRun())) {
+            settingsCheck.run(session, secretTag);
+        }
     }
 }

@@ -6,7 +6,10 @@ import java.util.List;
 import java.util.UUID;
 import java.util.concurrent.TimeUnit;
 
-/** Counts the instances on a shard, for each one's share of a limit during an outage. See {@code instances.lua}. */
+/**
+ * Counts the instances on a shard, for each one's share of a limit during an outage. See {@code instances.lua}. The
+ * length of a round, and the age by which all must have answered, are part of the stored format.
+ */
 final class InstanceCounter {
     private static final long ROUND_MILLIS = 8000;
 
@@ -16,7 +19,11 @@ final class InstanceCounter {
     private final String instance = UUID.randomUUID().toString();
     private final KeyLayout layout;
     private volatile int instances = 1;
-    private long joinedNanos;
+    private long joinedMillis;
+    private long answeredMillis;
+
+    /** Never later than the real start, since it is counted from when the call was sent. */
+    private long roundStartMillis;
 
     InstanceCounter(KeyLayout layout) {
         this.layout = layout;
@@ -28,24 +35,38 @@ final class InstanceCounter {
 
     /** After an outage the others may be slower to return, however old the round is. */
     void rejoin() {
-        joinedNanos = System.nanoTime();
+        joinedMillis = nowMillis();
+        roundStartMillis = joinedMillis - ROUND_MILLIS;
     }
 
-    void answer(Session session) {
-        List<String> reply = call(session, true);
+    /** Answers on the first beat of a round, then on every other one, and on each while others may be joining too. */
+    void answerIfDue(Session session) {
+        long now = nowMillis();
+        boolean sameRound = now - roundStartMillis < ROUND_MILLIS;
+        if (sameRound && now - answeredMillis < COMPLETE_MILLIS && now - joinedMillis >= ROUND_MILLIS) {
+            return;
+        }
+        List<String> reply = call(session, true, sameRound);
+        answeredMillis = now;
+        if (reply.size() > 1) {
+            roundStartMillis = now - Long.parseLong(reply.get(1));
+        }
         int counted = Integer.parseInt(reply.get(0));
-        long ageMillis =
-                Math.min(Long.parseLong(reply.get(1)), TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - joinedNanos));
-        instances = ageMillis >= COMPLETE_MILLIS ? counted : Math.max(instances, counted);
+        boolean complete = now - Math.max(roundStartMillis, joinedMillis) >= COMPLETE_MILLIS;
+        instances = complete ? counted : Math.max(instances, counted);
     }
 
     void leave(Session session) {
-        call(session, false);
+        call(session, false, true);
     }
 
-    private List<String> call(Session session, boolean present) {
-        byte[] argument = Script.textArgument(instance, present, ROUND_MILLIS);
+    private List<String> call(Session session, boolean present, boolean knowsAge) {
+        byte[] argument = Script.textArgument(instance, present, ROUND_MILLIS, knowsAge);
         return Script.textReply(
                 session.call(Script.INSTANCES, argument, layout.instances()).join());
+    }
+
+    private static long nowMillis() {
+        return TimeUnit.NANOSECONDS.toMillis(System.nanoTime());
     }
 }

@@ -66,6 +66,9 @@ public record ChargeResult(
 
     /** How long until the same claim would pass: zero if it does now, and for ever if it never will. */
     public long retryMicros() {
+        if (claim.quota().isBlocked()) {
+            return Long.MAX_VALUE;
+        }
         long longest = source == Source.OUTAGE_DENY ? SOON_MICROS : 0;
         for (int i = 0; i < readings.size(); i++) {
             longest = Math.max(longest, retryMicros(i));
@@ -107,11 +110,14 @@ public record ChargeResult(
     }
 
     public int budgetCount() {
-        return source == Source.OUTAGE_DENY ? 1 : readings.size();
+        return source == Source.OUTAGE_DENY || claim.quota().isBlocked() ? 1 : readings.size();
     }
 
     public Budget budget(int index) {
         CompiledLimit rule = claim.quota().rules().get(index);
+        if (claim.quota().isBlocked()) {
+            return budget(rule, 0, 0, 0, Refusal.BLOCKED);
+        }
         if (source == Source.OUTAGE_DENY) {
             return budget(rule, 0, SOON_MICROS, SOON_MICROS, Refusal.RATE_LIMITER_UNAVAILABLE);
         }

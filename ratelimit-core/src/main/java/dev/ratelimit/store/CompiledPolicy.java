@@ -9,11 +9,18 @@ public final class CompiledPolicy {
     private final Policy policy;
     private final List<CompiledLimit> rules;
     private final boolean shadow;
+    private final boolean blocked;
     private final CallerHasher hasher;
     private final long banMicros;
     private final long maxWaitMicros;
 
     public CompiledPolicy(Policy policy, List<CompiledLimit> rules, boolean shadow, CallerHasher hasher) {
+        this(policy, rules, shadow, hasher, false);
+    }
+
+    private CompiledPolicy(
+            Policy policy, List<CompiledLimit> rules, boolean shadow, CallerHasher hasher, boolean blocked) {
+        this.blocked = blocked;
         this.policy = policy;
         this.rules = List.copyOf(rules);
         this.shadow = shadow;
@@ -33,6 +40,15 @@ public final class CompiledPolicy {
     /** Whether a refusal is only counted. */
     public boolean isShadow() {
         return shadow;
+    }
+
+    /** The same for callers whom an override blocks. No store is asked about those. */
+    public CompiledPolicy blocked() {
+        return new CompiledPolicy(policy, rules, shadow, hasher, true);
+    }
+
+    public boolean isBlocked() {
+        return blocked;
     }
 
     public long banMicros() {

@@ -2,28 +2,33 @@ package dev.ratelimit.store;
 
 import dev.ratelimit.Overrides;
 import dev.ratelimit.Store;
-import java.time.Instant;
-import java.util.Map;
-import java.util.concurrent.CompletableFuture;
-import java.util.function.Consumer;
-import org.jspecify.annotations.Nullable;
+import dev.ratelimit.StoreUnavailableException;
+import java.util.Collection;
 
-/** A few texts that every instance on a {@link Store} sees. It carries the {@link Overrides}. */
+/**
+ * Carries the {@link Overrides} to every instance on a {@link Store}. A change blocks until this instance's subscribers
+ * have seen it, or throws {@link StoreUnavailableException}.
+ */
 public interface OverrideStore {
-    /** The most notices that a board holds. */
+    /** The most overrides that a store takes. */
     int CAPACITY = 1000;
 
+    /** Adds an override, or replaces the one with its id. Returns false if the store is full. */
+    boolean put(StoredOverride override);
+
+    /** Removes an override, and says whether there was one. */
+    boolean remove(String id);
+
     /**
-     * Adds or replaces a notice. This instance's readers have seen it when the result completes.
+     * Tells the subscriber of all overrides now, and then of each change.
      *
-     * @param expiry when the board may drop it; readers must not count on that
-     * @return false if the board is full
+     * @param secretTag stands for the subscriber's key secret, which all instances must share
      */
-    CompletableFuture<Boolean> post(String id, String text, @Nullable Instant expiry);
+    void subscribe(String secretTag, Subscriber subscriber);
 
-    /** Takes a notice down, and says whether there was one. */
-    CompletableFuture<Boolean> remove(String id);
-
-    /** Shows the reader all notices by id, now and after each change. */
-    void subscribe(Consumer<Map<String, String>> reader);
+    /** Hears of changes, one call at a time. */
+    @FunctionalInterface
+    interface Subscriber {
+        void changed(Collection<StoredOverride> put, Collection<String> removedIds);
+    }
 }

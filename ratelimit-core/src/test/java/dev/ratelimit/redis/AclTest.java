@@ -116,7 +116,7 @@ class AclTest {
     @Test
     void grantsJustTheCommandsThatTheScriptsHold() throws IOException {
         Set<String> used = new HashSet<>(Set.of("+eval", "+evalsha", "+select", "+ping"));
-        try (Stream<Path> scripts = Files.list(Path.of("src/main/resources/dev/ratelimit/redis"))) {
+        try (Stream<Path> scripts = Files.list(Path.of("src/main/resources/dev/ratelimit/redis/script"))) {
             for (Path script : scripts.toList()) {
                 SCRIPT_COMMAND
                         .matcher(Files.readString(script))
@@ -124,6 +124,7 @@ class AclTest {
                         .forEach(command -> used.add("+" + command.group(1).toLowerCase(Locale.ROOT)));
             }
         }
+        assertThat(used.remove("+info")).as("tried, but not needed").isTrue();
         assertThat(Arrays.stream(documentedAcl().split(" ")).filter(rule -> rule.startsWith("+")))
                 .containsExactlyInAnyOrderElementsOf(used);
     }

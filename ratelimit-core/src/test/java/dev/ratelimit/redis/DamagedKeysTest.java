@@ -118,7 +118,8 @@ class DamagedKeysTest {
     @Test
     void theStoresOwnKeysAreRepaired() {
         String prefix = "rl1:{" + fleet.namespace() + "}:";
-        List.of("instances", "overrides", "probe").forEach(name -> redis.rpush(prefix + name, "x"));
+        List.of("instances", "overrides", "probe", "canary", "settings")
+                .forEach(name -> redis.rpush(prefix + name, "x"));
         RateLimiter limiter = addInstance(Algorithm.TOKEN_BUCKET);
         limiter.overrides().setLimit("p", Limit.parseAll("2/h"), null);
         assertThat(admitted(limiter, "p", "a", 3)).isEqualTo(2);

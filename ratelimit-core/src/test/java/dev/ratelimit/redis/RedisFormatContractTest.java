@@ -136,16 +136,21 @@ class RedisFormatContractTest {
     void overrides() {
         Overrides overrides = limiter(Policy.named("Per-Key").limit("1/min")).overrides();
         overrides.setMode("per-key", Mode.SHADOW, HOUR);
-        assertLives(prefix + "overrides", HOUR);
         overrides.setLimit("per-key", Limit.parseAll("10/s burst 50", "1000/month"), null);
         overrides.setCallerLimit("per-key", Caller.of("alice"), List.of(), null);
 
         Map<String, String> stored = TestRedis.shared().commands().hgetall(prefix + "overrides");
         assertThat(stored.remove("")).as("the version").isNotBlank();
+        String lapsed = "1||||1970-01-01T00:00:00Z|";
+        assertThat(stored.remove("history")).startsWith("0 " + lapsed).endsWith(" 3 1893456000002 0 ");
+        assertThat(stored.get("perkey:mode"))
+                .endsWith("\0\0" + lapsed + "1893456000000|none|"
+                        + "2|perkey|||||MODE||SHADOW|2030-01-01T01:00:00Z|2030-01-01T00:00:00Z||");
+        stored.replaceAll((id, value) -> value.substring(0, value.indexOf('\0')));
         assertThat(stored)
                 .containsOnly(
                         entry("perkey:mode", "1893459600000 1|||SHADOW|2030-01-01T01:00:00Z|perkey"),
-                        entry("perkey:limit", "0 1||10/s burst 50, 1000/month|||perkey"),
+                        entry("perkey:limit", "0 1||1/min, 10/s burst 50, 1000/month|||perkey"),
                         entry("perkey:" + ALICE, "0 1|" + ALICE + "||||perkey"));
         assertThat(BYTES.pttl(prefix + "overrides")).as("kept for good").isEqualTo(-1);
     }

@@ -34,7 +34,7 @@ class RedisWorkContractTest {
 
     /** What every store runs once a second, and what this test runs itself. */
     private static final Set<String> BACKGROUND =
-            Set.of("evalsha", "eval", "type", "sadd", "pttl", "pexpire", "scard", "hget", "info");
+            Set.of("evalsha", "eval", "type", "sadd", "pttl", "pexpire", "scard", "hget", "hset", "info");
 
     @AutoClose
     private final RedisRig rig = new RedisRig();

@@ -20,25 +20,37 @@ public final class KeyLayout {
     private static final int CLUSTER_SLOTS = 16384;
 
     private final String prefix;
+    private final int shardCount;
     private final Map<Policy, String> policyPrefixes = new ConcurrentHashMap<>();
 
-    private KeyLayout(String tag) {
+    private KeyLayout(String tag, int shardCount) {
+        this.shardCount = shardCount;
         prefix = "rl1:{" + tag + "}:";
     }
 
     /** The shards' tags are chosen so that their cluster slots are evenly spaced, and so spread over the nodes. */
     public static List<KeyLayout> shards(String namespace, int count) {
         String firstTag = escape(namespace);
-        List<KeyLayout> layouts = new ArrayList<>(List.of(new KeyLayout(firstTag)));
+        List<KeyLayout> layouts = new ArrayList<>(List.of(new KeyLayout(firstTag, count)));
         for (int shard = 1; shard < count; shard++) {
             int wanted = (clusterSlot(firstTag) + shard * CLUSTER_SLOTS / count) % CLUSTER_SLOTS;
             int suffix = 0;
             while (Math.abs(clusterSlot(firstTag + ":" + suffix) - wanted) > 8) {
                 suffix++;
             }
-            layouts.add(new KeyLayout(firstTag + ":" + suffix));
+            layouts.add(new KeyLayout(firstTag + ":" + suffix, count));
         }
         return layouts;
+    }
+
+    /** What all of this shard's keys start with. */
+    public String prefix() {
+        return prefix;
+    }
+
+    /** How many shards the namespace has. */
+    public int shardCount() {
+        return shardCount;
     }
 
     /** A usage key but for the caller's hash. */
@@ -56,6 +68,14 @@ public final class KeyLayout {
 
     public byte[] overrides() {
         return bytes(prefix + "overrides");
+    }
+
+    public byte[] canary() {
+        return bytes(prefix + "canary");
+    }
+
+    public byte[] settings() {
+        return bytes(prefix + "settings");
     }
 
     public byte[] probe() {

@@ -29,6 +29,8 @@ public final class Script {
     public static final Script PROBE = new Script("probe");
     public static final Script INSTANCES = new Script("instances");
     public static final Script OVERRIDES = new Script("overrides");
+    public static final Script CANARY = new Script("canary");
+    public static final Script SETTINGS = new Script("settings");
     public static final Script SCAN = new Script("scan");
     public static final Script DELETE = new Script("delete");
 

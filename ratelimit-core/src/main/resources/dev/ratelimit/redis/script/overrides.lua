@@ -1,67 +1,123 @@
--- Reads, posts or removes a notice. The board is a hash from each notice's id to "<expiry in epoch ms, or 0> <text>",
--- and from the empty id to a version that every change replaces.
--- Replies, joined by NUL: whether it did what was asked, the version, and then each id and text, unless the asker
--- has that version already.
-local key = KEYS[1]
-local action, knownVersion, newVersion, nowMillis, capacity, id, notice = struct.unpack('<sssssss', ARGV[1])
-local KEPT_PAST_EXPIRY_MILLIS = 60000 -- instances' clocks differ
+-- Reads or changes the hash of overrides, whose fields OverrideHash describes. Replies are joined by NUL.
+--
+--   read                    'same' if the asker has this version; else the version, then each field's id, head and tail
+--   put, remove             'done' and the version before; 'refused' if the hash is full or has nothing to remove;
+--                           or 'stale' if the asker must read first
+--   rewrite                 'done', or 'stale' if the version is no longer the asker's
+--
+-- A change carries its own stamp and loses to a later one, so sending it again does no harm.
+local key, input = KEYS[1], ARGV[1]
+local action, knownVersion, newVersion, at = struct.unpack('<sss', input)
 
-local kind = redis.call('TYPE', key).ok
-if kind ~= 'hash' and kind ~= 'none' then
-  redis.call('DEL', key)
-end
-local version = redis.call('HGET', key, '') or ''
-if action == 'read' and version == knownVersion then
-  return 'true\0' .. version
-end
+local LAPSED = '1||||1970-01-01T00:00:00Z|'
+local REMOVAL_LENGTH, STAMP_LENGTH = 32, 15 -- a removal is "<hash of the id>:<stamp>"
 
-local notices, count = {}, 0
-local stored = redis.call('HGETALL', key)
-for i = 1, #stored, 2 do
-  if stored[i] ~= '' then
-    notices[stored[i]], count = stored[i + 1], count + 1
+local version = redis.pcall('HGET', key, '') or ''
+if type(version) == 'table' then
+  if redis.call('TYPE', key).ok == 'hash' then
+    return version
   end
+  redis.call('DEL', key)
+  version = redis.call('HGET', key, '') or ''
 end
 
-local function millisLeft(text)
-  local expiry = tonumber(text:match('^%d+') or 0)
-  return expiry == 0 and math.huge or expiry - nowMillis + KEPT_PAST_EXPIRY_MILLIS
+local function split(value)
+  return value:match('^(%Z*)%z*(%Z*)')
 end
 
-local function remove(someId)
-  redis.call('HDEL', key, someId)
-  notices[someId], count = nil, count - 1
-end
-
-local done = true
-if action ~= 'read' then
-  version = newVersion
-  redis.call('HSET', key, '', version)
-  for someId, text in pairs(notices) do
-    if millisLeft(text) <= 0 then
-      remove(someId)
+if action == 'read' then
+  if version == knownVersion then
+    return 'same'
+  end
+  local reply, stored = { version }, redis.call('HGETALL', key)
+  for i = 1, #stored, 2 do
+    if stored[i] ~= '' then
+      local head, tail = split(stored[i + 1])
+      reply[#reply + 1] = stored[i]:gsub('%z', ' ') .. '\0' .. head .. '\0' .. tail
     end
   end
-  done = notices[id] ~= nil or (action == 'post' and count < tonumber(capacity))
-  if done and action == 'post' then
-    redis.call('HSET', key, id, notice)
-    notices[id] = notice
-  elseif done then
-    remove(id)
-  end
-  local life = 1
-  for _, text in pairs(notices) do
-    life = math.max(life, millisLeft(text))
-  end
-  if life == math.huge then
-    redis.call('PERSIST', key)
+  return table.concat(reply, '\0')
+end
+
+local function nextField()
+  local field
+  field, at = struct.unpack('<s', input, at)
+  return field
+end
+
+local nowMillis, emptyLifeMillis = nextField(), nextField()
+
+-- An empty head stands for a removal.
+local function write(id, head, tail)
+  if head == '' then
+    redis.call('HDEL', key, id)
   else
-    redis.call('PEXPIRE', key, string.format('%d', life))
+    redis.call('HSET', key, id, head .. '\0\0' .. LAPSED .. tail)
   end
 end
 
-local reply = { tostring(done), version }
-for someId, text in pairs(notices) do
-  reply[#reply + 1] = someId .. '\0' .. text:gsub('^%d+ ', '')
+-- While it holds overrides the hash has no expiry, so that no volatile-* policy evicts it.
+local function commit(count, latest, horizon, removals)
+  local expiry = count > 0 and 0 or nowMillis + emptyLifeMillis
+  redis.call('HSET', key, '', newVersion, 'history',
+    string.format('%d %s%s %d %d %d %s', expiry, LAPSED, newVersion, count, latest, horizon, removals))
+  if count > 0 then
+    redis.call('PERSIST', key)
+  else
+    redis.call('PEXPIRE', key, emptyLifeMillis)
+  end
+  return 'done\0' .. version
 end
-return table.concat(reply, '\0')
+
+if action == 'rewrite' then
+  if version ~= knownVersion then
+    return version == newVersion and 'done\0' .. knownVersion or 'stale'
+  end
+  local count, latest, horizon, removals = tonumber(nextField()), nextField(), nextField(), nextField()
+  while at <= #input do
+    write(nextField(), nextField(), nextField())
+  end
+  return commit(count, latest, horizon, removals)
+end
+
+local capacity, keptRemovals, idHash, stampText = tonumber(nextField()), nextField(), nextField(), nextField()
+local id, head, tail, stamp = nextField(), nextField(), nextField(), tonumber(stampText)
+
+local history = redis.call('HGET', key, 'history') or ''
+local historyVersion, count, latest, horizon, removals = history:match('|([^| ]+) (%d+) (%d+) (%d+) (%S*)$')
+if historyVersion ~= version then
+  return 'stale' -- The hash was lost, or changed by an instance that keeps no history.
+end
+count, horizon = tonumber(count), tonumber(horizon)
+
+local current = redis.call('HGET', key, id)
+local lastStamp, repeated
+if current then
+  local currentHead, currentTail = split(current)
+  lastStamp = tonumber(currentTail:match('^%d+', #LAPSED + 1)) or 0
+  repeated = currentHead == head and currentTail == LAPSED .. tail
+else
+  local _, hashEnd = removals:find(idHash .. ':', 1, true)
+  lastStamp = hashEnd and tonumber(removals:sub(hashEnd + 1, hashEnd + STAMP_LENGTH)) or 0
+  repeated = action == 'remove' and lastStamp == stamp
+end
+
+if repeated then
+  return 'done\0' .. version
+elseif stamp <= math.max(lastStamp, horizon) then
+  return 'stale'
+elseif not current and (action == 'remove' or count >= capacity) then
+  return 'refused'
+end
+
+write(id, head, tail)
+if action == 'remove' then
+  count, removals = count - 1, idHash .. ':' .. stampText .. removals
+  if #removals > keptRemovals * REMOVAL_LENGTH then
+    horizon = math.max(horizon, tonumber(removals:sub(-STAMP_LENGTH)) or 0)
+    removals = removals:sub(1, -REMOVAL_LENGTH - 1)
+  end
+elseif not current then
+  count = count + 1
+end
+return commit(count, math.max(tonumber(latest), stamp), horizon, removals)

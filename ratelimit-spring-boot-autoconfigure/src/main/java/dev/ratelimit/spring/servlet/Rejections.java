@@ -50,7 +50,7 @@ final class Rejections {
             headers.clear(response);
         }
         long retrySeconds = jittered(LimitHeaders.seconds(decision.retryAfter()));
-        if (refusal != Refusal.COST_EXCEEDS_LIMIT) {
+        if (refusal != Refusal.COST_EXCEEDS_LIMIT && refusal != Refusal.BLOCKED) {
             response.setHeader(HttpHeaders.RETRY_AFTER, Long.toString(retrySeconds));
         }
         response.setHeader(HttpHeaders.CACHE_CONTROL, "no-store");
@@ -101,6 +101,7 @@ final class Rejections {
         return switch (refusal) {
             case RATE_LIMITED -> "Too many requests." + retry;
             case COST_EXCEEDS_LIMIT -> "This request costs more than the limit ever allows.";
+            case BLOCKED -> "This caller is blocked.";
             case RATE_LIMITER_UNAVAILABLE -> "The rate limiter is unavailable." + retry;
         };
     }

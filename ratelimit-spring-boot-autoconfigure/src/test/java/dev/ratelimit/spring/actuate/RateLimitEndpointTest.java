@@ -417,7 +417,6 @@ class RateLimitEndpointTest {
             override | {'policy':'per-key'}                                     | either 'limit' or 'mode'
             override | {'policy':'per-key','limit':'1/s','mode':'off'}          | either 'limit' or 'mode'
             override | {'policy':'per-key','limit':'lots'}                      | 'lots'
-            override | {'policy':'per-key','limit':'unlimited'}                 | set the mode to off
             override | {'policy':'per-key','mode':'loud'}                       | enforce, shadow or off
             override | {'policy':'per-key','limit':'99/s','duration':60}        | needs a unit
             override | {'policy':'per-key','limit':'99/s','durration':'1h'}     | no field 'durration'

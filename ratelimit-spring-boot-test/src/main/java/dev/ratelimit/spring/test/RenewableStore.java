@@ -11,7 +11,9 @@ import dev.ratelimit.store.StoreCharge;
 import dev.ratelimit.store.StoreRequest;
 import java.time.Clock;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 
 /**
  * A memory store that can be swapped for a new one. Emptying it would not do: a background sweep that began at one
@@ -20,19 +22,20 @@ import java.util.concurrent.CompletableFuture;
 final class RenewableStore implements Store {
     private final Clock clock;
     private final OverrideStore overrideStore;
+    private final Set<String> overrideIds = ConcurrentHashMap.newKeySet();
     private volatile Store current;
-    private volatile List<String> noticeIds = List.of();
 
     RenewableStore(Clock clock) {
         this.clock = clock;
         this.current = MemoryStore.create(clock);
         this.overrideStore = current.overrideStore();
-        overrideStore.subscribe(notices -> noticeIds = List.copyOf(notices.keySet()));
+        overrideStore.subscribe("", (put, removedIds) -> put.forEach(override -> overrideIds.add(override.id())));
     }
 
     /** Forgets all usage and all overrides. */
     void renew() {
-        noticeIds.forEach(id -> overrideStore.remove(id).join());
+        overrideIds.forEach(overrideStore::remove);
+        overrideIds.clear();
         current = MemoryStore.create(clock);
     }
 
