@@ -23,17 +23,32 @@ public final class CallerThread implements Executor {
     /** Runs tasks until one of them has completed the result. An interrupt is kept for later, as in {@code join}. */
     public <T> T await(CompletableFuture<T> result) {
         boolean interrupted = false;
-        while (!result.isDone()) {
-            Runnable task = tasks.poll();
-            if (task == null) {
-                LockSupport.park(this);
-                interrupted |= Thread.interrupted();
-            } else {
-                task.run();
+        try {
+            while (true) {
+                try {
+                    return awaitInterruptibly(result);
+                } catch (InterruptedException e) {
+                    interrupted = true;
+                }
+            }
+        } finally {
+            if (interrupted) {
+                owner.interrupt();
             }
         }
-        if (interrupted) {
-            owner.interrupt();
+    }
+
+    /** As {@link #await}, but an interrupt ends the wait. */
+    public <T> T awaitInterruptibly(CompletableFuture<T> result) throws InterruptedException {
+        while (!result.isDone()) {
+            Runnable task = tasks.poll();
+            if (task != null) {
+                task.run();
+            } else if (Thread.interrupted()) {
+                throw new InterruptedException();
+            } else {
+                LockSupport.park(this);
+            }
         }
         return result.join();
     }

@@ -30,7 +30,7 @@ class LayeringTest {
     }
 
     @Test
-    void theGateKnowsNeitherPropertiesNorStoresNorMeters() {
+    void admissionKnowsNeitherPropertiesNorStoresNorMeters() {
         noClasses()
                 .that()
                 .resideInAnyPackage("..spring.policy", "..spring.http", "..spring.servlet")
@@ -54,14 +54,24 @@ class LayeringTest {
     }
 
     @Test
-    void whatPoliciesAreCompiledWithNeedsNoServletApi() {
+    void policiesNeedNoWebTypes() {
         noClasses()
                 .that()
-                .haveNameMatching(
-                        ".*\\.(Key|Addresses|AddressRanges|WebSettings|PolicyCompiler|StrayAnnotations|RateLimitAutoConfiguration)(\\$.*)?")
+                .resideInAPackage("..spring.policy")
                 .should()
                 .dependOnClassesThat()
-                .resideInAnyPackage("jakarta.servlet..", "org.springframework.web..")
+                .resideInAnyPackage(
+                        "jakarta.servlet..", "org.springframework.web..", "org.springframework.http..", "..spring.http")
                 .check(MAIN);
+    }
+
+    @Test
+    void whatWebStacksShareAndItsContractNeedNoServletTypes() {
+        noClasses()
+                .should()
+                .dependOnClassesThat()
+                .resideInAnyPackage("jakarta.servlet..", "org.apache.catalina..", "..servlet..")
+                .check(new ClassFileImporter()
+                        .importPackages("dev.ratelimit.spring.http", "dev.ratelimit.spring.contract"));
     }
 }

@@ -2,7 +2,8 @@ package dev.ratelimit.spring.actuate;
 
 import dev.ratelimit.Caller;
 import dev.ratelimit.Policy;
-import dev.ratelimit.spring.servlet.RouteInspector;
+import dev.ratelimit.spring.http.RouteInspector;
+import dev.ratelimit.spring.policy.KeyedPolicy;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -29,7 +30,8 @@ final class PolicyKeys {
         if (policy.isGlobal()) {
             return "global";
         }
-        return inspector == null ? null : inspector.keyOf(policy.name());
+        KeyedPolicy keyed = keyed(policy);
+        return keyed == null ? null : keyed.key().toString();
     }
 
     /** Whether the id holds only a user's name or an address, and so may be shown. */
@@ -53,17 +55,12 @@ final class PolicyKeys {
 
     /** The caller of a request with these fields, or none if that hangs on an address which is not among them. */
     Optional<Caller> callerOf(Policy policy, Fields fields) {
-        if (inspector == null) {
-            return Optional.empty();
-        }
-        String apiKey = fields.orNull("apiKey");
-        String user = fields.orNull("user");
-        String address = fields.orNull("address");
-        String plan = fields.orNull("plan");
-        Caller caller = inspector.callerOf(policy.name(), apiKey, user, address, plan);
-        boolean known =
-                address != null || caller.equals(inspector.callerOf(policy.name(), apiKey, user, "192.0.2.1", plan));
-        return known ? Optional.of(caller) : Optional.empty();
+        KeyedPolicy keyed = keyed(policy);
+        return keyed == null || inspector == null ? Optional.empty() : FieldKeys.callerOf(keyed, fields, inspector);
+    }
+
+    private @Nullable KeyedPolicy keyed(Policy policy) {
+        return inspector == null ? null : inspector.keyed(policy.name());
     }
 
     private boolean isMadeOf(Set<String> kinds, Policy policy) {

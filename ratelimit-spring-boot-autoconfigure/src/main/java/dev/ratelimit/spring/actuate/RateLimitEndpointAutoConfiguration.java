@@ -2,7 +2,7 @@ package dev.ratelimit.spring.actuate;
 
 import dev.ratelimit.RateLimiter;
 import dev.ratelimit.spring.autoconfigure.RateLimitAutoConfiguration;
-import dev.ratelimit.spring.servlet.RouteInspector;
+import dev.ratelimit.spring.http.RouteInspector;
 import java.time.Clock;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aot.hint.RuntimeHints;

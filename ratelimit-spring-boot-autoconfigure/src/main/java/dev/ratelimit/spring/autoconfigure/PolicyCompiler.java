@@ -8,9 +8,10 @@ import dev.ratelimit.spring.autoconfigure.RateLimitProperties.PolicyProperties;
 import dev.ratelimit.spring.http.AddressRanges;
 import dev.ratelimit.spring.http.Addresses;
 import dev.ratelimit.spring.http.Proxies;
-import dev.ratelimit.spring.http.WebSettings.Scope;
 import dev.ratelimit.spring.policy.InvalidSettingException;
 import dev.ratelimit.spring.policy.Key;
+import dev.ratelimit.spring.policy.PolicySettings;
+import dev.ratelimit.spring.policy.PolicySettings.Configured;
 import dev.ratelimit.text.Durations;
 import dev.ratelimit.text.Names;
 import java.time.DateTimeException;
@@ -37,7 +38,7 @@ final class PolicyCompiler {
     private final Environment environment;
     private final Proxies proxies;
     private final Addresses addresses;
-    private final List<Scope> scopes = new ArrayList<>();
+    private final List<Configured> configured = new ArrayList<>();
 
     PolicyCompiler(RateLimitProperties properties, Environment environment) {
         this.properties = properties;
@@ -50,11 +51,12 @@ final class PolicyCompiler {
                 reading(
                         "ratelimit.exempt.ips",
                         () -> AddressRanges.parse(properties.exempt().ips())));
-        oneSpellingEach(properties.policies()).forEach((name, policy) -> scopes.add(compile(name, policy)));
+        oneSpellingEach(properties.policies()).forEach((name, policy) -> configured.add(compile(name, policy)));
     }
 
-    List<Scope> scopes() {
-        return List.copyOf(scopes);
+    PolicySettings settings() {
+        return new PolicySettings(
+                List.copyOf(configured), properties.mode(), addresses::callerId, proxies::requireKnown);
     }
 
     Addresses addresses() {
@@ -73,7 +75,7 @@ final class PolicyCompiler {
         return value;
     }
 
-    private Scope compile(String name, PolicyProperties given) {
+    private Configured compile(String name, PolicyProperties given) {
         String prefix = "ratelimit.policies." + name + ".";
         Key key = key(prefix + "key", given);
         Policy.Builder policy = key.applyTo(Policy.named(name), addresses::callerId)
@@ -91,7 +93,7 @@ final class PolicyCompiler {
                 requireReachable(plan, key, prefix);
                 policy.plan(plan, rejoined(plans.getOrDefault(plan, List.of())));
             }
-            return new Scope(policy.build(), key, given.paths(), given.exclude());
+            return new Configured(policy.build(), key, given.paths(), given.exclude());
         } catch (InvalidPolicyException e) {
             String value = switch (e.setting()) {
                 case "max-wait" -> given.maxWait();

@@ -95,7 +95,8 @@ public final class RateLimitAutoConfiguration {
                 .enabled(properties.enabled())
                 .keySecret(Objects.requireNonNullElse(properties.keySecret(), ""))
                 .clock(clock(properties, context));
-        policies.ifAvailable(compiled -> compiled.scopes().forEach(scope -> limiter.policy(scope.policy())));
+        policies.ifAvailable(
+                compiled -> compiled.settings().configured().forEach(given -> limiter.policy(given.policy())));
         Stream.concat(listeners.orderedStream(), namespace.listener().stream())
                 .reduce(RateLimitAutoConfiguration::both)
                 .ifPresent(limiter::listener);

@@ -6,6 +6,7 @@ import dev.ratelimit.Mode;
 import dev.ratelimit.OnOutage;
 import dev.ratelimit.spring.http.BodyStyle;
 import dev.ratelimit.spring.http.HeaderStyle;
+import dev.ratelimit.spring.http.HttpProperties;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -56,7 +57,8 @@ public record RateLimitProperties(
         @DefaultValue("true") boolean retryJitter,
         @Nullable Integer maxWaiting,
         @DefaultValue Redis redis,
-        @DefaultValue Memory memory) {
+        @DefaultValue Memory memory)
+        implements HttpProperties {
 
     static final String PREFIX = "ratelimit";
 
@@ -113,7 +115,7 @@ public record RateLimitProperties(
      * @param cost Tokens that each takes.
      */
     public record CostProperties(
-            @DefaultValue List<String> paths, @Nullable String cost) {}
+            @DefaultValue List<String> paths, @Nullable String cost) implements HttpProperties.PathCost {}
 
     /**
      * What is never limited.
@@ -125,7 +127,7 @@ public record RateLimitProperties(
     public record Exempt(
             @DefaultValue List<String> paths,
             @DefaultValue List<String> ips,
-            @DefaultValue List<String> users) {}
+            @DefaultValue List<String> users) implements HttpProperties.Exempted {}
 
     /**
      * How Redis is used. Where it is comes from {@code spring.data.redis.*}.

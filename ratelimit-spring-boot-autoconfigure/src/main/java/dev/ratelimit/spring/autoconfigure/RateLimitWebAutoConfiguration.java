@@ -2,7 +2,8 @@ package dev.ratelimit.spring.autoconfigure;
 
 import dev.ratelimit.spring.http.WebSettings;
 import dev.ratelimit.spring.policy.InvalidSettingException;
-import dev.ratelimit.spring.servlet.GateConfiguration;
+import dev.ratelimit.spring.policy.PolicySettings;
+import dev.ratelimit.spring.servlet.ServletLimiterConfiguration;
 import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.beans.factory.config.BeanFactoryPostProcessor;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
@@ -15,7 +16,7 @@ import org.springframework.context.annotation.Conditional;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Import;
 
-/** The gate in a Spring MVC application. In other web applications, where it cannot stand, it stops start-up. */
+/** Limits requests in a Spring MVC application. In other web applications it stops start-up. */
 @AutoConfiguration(after = RateLimitAutoConfiguration.class)
 @Conditional(OnEnabled.class)
 public final class RateLimitWebAutoConfiguration {
@@ -37,11 +38,11 @@ public final class RateLimitWebAutoConfiguration {
     @ConditionalOnMissingClass(MVC)
     SmartInitializingSingleton rateLimitMvcCheck(PolicyCompiler policies) {
         return () -> {
-            for (WebSettings.Scope scope : policies.scopes()) {
-                if (!scope.paths().isEmpty()) {
+            for (PolicySettings.Configured given : policies.settings().configured()) {
+                if (!given.paths().isEmpty()) {
                     throw new InvalidSettingException(
-                            "ratelimit.policies." + scope.policy().name() + ".paths",
-                            scope.paths() + " cannot be matched without Spring MVC; add spring-webmvc");
+                            given.property("paths"),
+                            given.paths() + " cannot be matched without Spring MVC; add spring-webmvc");
                 }
             }
         };
@@ -50,7 +51,7 @@ public final class RateLimitWebAutoConfiguration {
     @Configuration(proxyBeanMethods = false)
     @ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.SERVLET)
     @ConditionalOnClass(name = MVC)
-    @Import(GateConfiguration.class)
+    @Import(ServletLimiterConfiguration.class)
     static class Mvc {
         @Bean
         WebSettings rateLimitWebSettings(

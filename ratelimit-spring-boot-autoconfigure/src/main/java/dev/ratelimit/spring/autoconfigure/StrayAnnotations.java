@@ -1,5 +1,7 @@
 package dev.ratelimit.spring.autoconfigure;
 
+import static dev.ratelimit.spring.policy.Annotations.annotationsOn;
+
 import dev.ratelimit.spring.RateLimited;
 import dev.ratelimit.spring.policy.InvalidSettingException;
 import java.lang.reflect.AnnotatedElement;
@@ -9,7 +11,6 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
 import org.springframework.beans.factory.ListableBeanFactory;
-import org.springframework.core.annotation.MergedAnnotations;
 import org.springframework.stereotype.Controller;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.ReflectionUtils;
@@ -71,9 +72,5 @@ final class StrayAnnotations {
         boolean client = (type.isInterface() || Proxy.isProxyClass(type))
                 && !annotationsOn(type).isPresent(Controller.class);
         return !client && MAPPINGS.stream().anyMatch(annotationsOn(method)::isPresent);
-    }
-
-    private static MergedAnnotations annotationsOn(AnnotatedElement element) {
-        return MergedAnnotations.from(element, MergedAnnotations.SearchStrategy.TYPE_HIERARCHY);
     }
 }

@@ -2,26 +2,20 @@ package dev.ratelimit.spring.autoconfigure;
 
 import static dev.ratelimit.spring.policy.InvalidSettingException.reading;
 
-import dev.ratelimit.spring.autoconfigure.RateLimitProperties.CostProperties;
 import dev.ratelimit.spring.http.WebSettings;
-import dev.ratelimit.spring.http.WebSettings.PathCost;
-import dev.ratelimit.spring.policy.InvalidSettingException;
 import dev.ratelimit.spring.policy.Key;
 import dev.ratelimit.text.Names;
 import java.time.Clock;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
-import java.util.stream.Collectors;
-import java.util.stream.IntStream;
 import org.springframework.boot.context.properties.bind.Bindable;
 import org.springframework.boot.context.properties.bind.Binder;
 import org.springframework.core.env.Environment;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.unit.DataSize;
 
-/** Gathers what the gate needs from the limiter's properties, the server's and Actuator's. */
+/** Gathers what limiting requests needs from the limiter's properties, the server's and Actuator's. */
 final class WebSettingsCompiler {
     private static final int MAX_WAITING_ON_VIRTUAL_THREADS = 10_000;
     private static final int SERVER_THREADS = 200;
@@ -42,40 +36,16 @@ final class WebSettingsCompiler {
             policies.proxies().requireKnown("ratelimit.exempt.ips depends on it");
         }
         return new WebSettings(
-                policies.scopes(),
-                properties.mode(),
-                IntStream.range(0, properties.costs().size())
-                        .mapToObj(this::cost)
-                        .toList(),
+                properties,
+                policies.settings(),
                 reading("ratelimit.api-key-header", () -> Key.headerName(properties.apiKeyHeader())),
                 policies.addresses(),
                 policies.proxies(),
-                properties.exempt().paths(),
                 monitoringPaths(),
                 actuatorPath("ratelimit"),
-                properties.exempt().users().stream().map(String::strip).collect(Collectors.toUnmodifiableSet()),
-                properties.headers(),
-                properties.body(),
-                properties.retryJitter(),
                 maxWaiting(),
                 maxFormBytes(),
                 clock);
-    }
-
-    private PathCost cost(int index) {
-        CostProperties given = properties.costs().get(index);
-        String prefix = "ratelimit.costs[" + index + "].";
-        if (given.paths().isEmpty()) {
-            throw new InvalidSettingException(prefix + "paths", "it is missing; give one such as GET /v1/search");
-        }
-        String text = Objects.requireNonNullElse(given.cost(), "");
-        String digits = text.strip().replace("_", "");
-        if (!digits.matches("\\d{1,13}")) {
-            throw new InvalidSettingException(
-                    prefix + "cost",
-                    Names.quote(text) + " is not a cost; write whole tokens, from 0 to 1_000_000_000_000");
-        }
-        return new PathCost(given.paths(), Long.parseLong(digits));
     }
 
     private List<String> monitoringPaths() {

@@ -1,12 +1,60 @@
 package dev.ratelimit.spring.http;
 
+import dev.ratelimit.Caller;
+import dev.ratelimit.spring.policy.MethodLimits;
+import java.security.Principal;
 import org.jspecify.annotations.Nullable;
+import org.springframework.http.HttpHeaders;
+import org.springframework.http.MediaType;
+import org.springframework.util.StringUtils;
 
-/** An HTTP request, on any web stack. */
+/** An HTTP request, on any web stack. Answers are given at once, so a reactive adapter fetches them beforehand. */
 public interface InboundRequest {
+    String method();
+
+    /** The path as it was sent, or as a forward has rewritten it. */
+    String uri();
+
     /** The header's first line. */
     @Nullable
     String header(String name);
 
     SocketPeer peer();
+
+    /** The route to the handler that the request has {@code reached}, or to the one foreseen if that is null. */
+    Route route(Routes routes, @Nullable MethodLimits reached);
+
+    /** The first value in the query or the form. */
+    @Nullable
+    String parameter(String name);
+
+    /** Whether finding the parameter means reading a multipart body. */
+    boolean isInUpload(String parameter);
+
+    /** A variable of the handler that was reached. */
+    @Nullable
+    String pathVariable(String name);
+
+    /** The signed-in user. Before authentication, only the server or a session can know it. */
+    @Nullable
+    Principal user(boolean afterAuthentication);
+
+    boolean isUserInRole(String role);
+
+    @Nullable
+    Caller resolveCaller(String bean);
+
+    long resolveCost(String bean);
+
+    /** Whether the body is a form or an upload, and so may hold parameters. */
+    default boolean hasFormBody() {
+        String type = header(HttpHeaders.CONTENT_TYPE);
+        return StringUtils.startsWithIgnoreCase(type, MediaType.APPLICATION_FORM_URLENCODED_VALUE)
+                || StringUtils.startsWithIgnoreCase(type, "multipart/");
+    }
+
+    default boolean hasBody() {
+        String length = header(HttpHeaders.CONTENT_LENGTH);
+        return (length != null && !length.equals("0")) || header(HttpHeaders.TRANSFER_ENCODING) != null;
+    }
 }

@@ -3,7 +3,7 @@ package dev.ratelimit.spring.openapi;
 import dev.ratelimit.Limit;
 import dev.ratelimit.OnOutage;
 import dev.ratelimit.Policy;
-import dev.ratelimit.spring.servlet.RouteInspector.Applied;
+import dev.ratelimit.spring.http.RouteInspector.Applied;
 import io.swagger.v3.oas.models.Operation;
 import java.util.Arrays;
 import java.util.LinkedHashMap;

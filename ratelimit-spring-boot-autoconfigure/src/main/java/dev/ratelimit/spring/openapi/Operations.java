@@ -1,7 +1,7 @@
 package dev.ratelimit.spring.openapi;
 
-import dev.ratelimit.spring.servlet.RouteInspector;
-import dev.ratelimit.spring.servlet.RouteInspector.Applied;
+import dev.ratelimit.spring.http.RouteInspector;
+import dev.ratelimit.spring.http.RouteInspector.Applied;
 import io.swagger.v3.core.util.PathUtils;
 import io.swagger.v3.oas.models.OpenAPI;
 import io.swagger.v3.oas.models.Operation;

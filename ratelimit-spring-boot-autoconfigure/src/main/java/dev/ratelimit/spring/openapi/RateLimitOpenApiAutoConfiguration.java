@@ -4,7 +4,7 @@ import dev.ratelimit.RateLimiter;
 import dev.ratelimit.spring.RateLimitContext;
 import dev.ratelimit.spring.RejectionWriter;
 import dev.ratelimit.spring.autoconfigure.RateLimitWebAutoConfiguration;
-import dev.ratelimit.spring.servlet.RouteInspector;
+import dev.ratelimit.spring.http.RouteInspector;
 import org.springdoc.core.customizers.OpenApiLocaleCustomizer;
 import org.springdoc.core.utils.SpringDocUtils;
 import org.springdoc.webmvc.api.MultipleOpenApiResource;

@@ -9,11 +9,15 @@ import java.util.Locale;
 import java.util.function.UnaryOperator;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /** Whose budget a policy keeps, such as {@code api-key} or {@code user+path:project}. */
 public final class Key {
     public static final Key USER = new Key(List.of(new Part(Kind.USER, "")));
     public static final Key GLOBAL = new Key(List.of(new Part(Kind.GLOBAL, "")));
+
+    /** Longer values are cut here, which can merge callers but never makes a new one. */
+    public static final int MAX_LENGTH = 8192;
 
     private static final Pattern HEADER_NAME = Pattern.compile("[\\w!#$%&'*.^`|~-]+");
 
@@ -71,6 +75,12 @@ public final class Key {
         return text.strip();
     }
 
+    /** The caller that a value names, or null if it is missing or blank. */
+    public static @Nullable Caller named(@Nullable String value, @Nullable String plan) {
+        String id = value == null ? "" : value.strip();
+        return id.isEmpty() ? null : Caller.of(id.length() > MAX_LENGTH ? id.substring(0, MAX_LENGTH) : id, plan);
+    }
+
     /** Makes the policy tell callers apart as this key does, also for ids that come through the Java API. */
     public Policy.Builder applyTo(Policy.Builder policy, UnaryOperator<String> addresses) {
         if (has(Kind.GLOBAL)) {
@@ -94,7 +104,12 @@ public final class Key {
     }
 
     public boolean has(Kind kind) {
-        return !names(kind).isEmpty();
+        for (int i = 0; i < parts.size(); i++) {
+            if (parts.get(i).kind == kind) {
+                return true;
+            }
+        }
+        return false;
     }
 
     public List<String> names(Kind kind) {

@@ -6,17 +6,17 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Semaphore;
 
 /** Caps the throttled requests that hold a thread at once, and gives no caller more than half the places. */
-public final class WaitingRoom {
+final class WaitingRoom {
     private final Semaphore places;
     private final int placesForOneCaller;
     private final Map<Caller, Integer> taken = new ConcurrentHashMap<>();
 
-    public WaitingRoom(int size) {
+    WaitingRoom(int size) {
         places = new Semaphore(size);
         placesForOneCaller = Math.max(1, size / 2);
     }
 
-    public boolean tryEnter(Caller caller) {
+    boolean tryEnter(Caller caller) {
         if (!places.tryAcquire()) {
             return false;
         }
@@ -27,7 +27,7 @@ public final class WaitingRoom {
         return true;
     }
 
-    public void leave(Caller caller) {
+    void leave(Caller caller) {
         taken.computeIfPresent(caller, (key, count) -> count == 1 ? null : count - 1);
         places.release();
     }

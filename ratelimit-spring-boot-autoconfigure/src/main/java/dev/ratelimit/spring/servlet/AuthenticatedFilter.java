@@ -1,5 +1,6 @@
 package dev.ratelimit.spring.servlet;
 
+import dev.ratelimit.spring.http.HttpAdmission;
 import jakarta.servlet.FilterChain;
 import jakarta.servlet.ServletException;
 import jakarta.servlet.http.HttpServletRequest;
@@ -8,14 +9,14 @@ import java.io.IOException;
 import org.springframework.web.filter.OncePerRequestFilter;
 
 /**
- * The gate's second stage, after every other filter, where the user is known and an upload is not yet parsed. Boot maps
+ * The second stage, after every other filter, where the user is known and an upload is not yet parsed. Boot maps
  * a filter of this type to all dispatches, so it also meets a request that another filter has sent elsewhere.
  */
 final class AuthenticatedFilter extends OncePerRequestFilter {
-    private final Gate gate;
+    private final ServletLimiter limiter;
 
-    AuthenticatedFilter(Gate gate) {
-        this.gate = gate;
+    AuthenticatedFilter(ServletLimiter limiter) {
+        this.limiter = limiter;
     }
 
     @Override
@@ -26,12 +27,12 @@ final class AuthenticatedFilter extends OncePerRequestFilter {
     @Override
     protected void doFilterInternal(HttpServletRequest request, HttpServletResponse response, FilterChain chain)
             throws IOException, ServletException {
-        Passage passage = Passage.of(request);
+        HttpAdmission admission = ServletLimiter.admissionOf(request);
         HttpServletRequest onward = request;
-        if (passage != null && GateInterceptor.reachesNewHandler(request)) {
-            onward = passage.awaitsAuthentication()
-                    ? gate.filter(passage, Gate.Stage.AFTER_AUTHENTICATION, request, response)
-                    : gate.protect(request, response);
+        if (admission != null && HandlerStage.reachesNewHandler(request)) {
+            onward = admission.awaitsAuthentication()
+                    ? limiter.filter(admission, HttpAdmission.Stage.AFTER_AUTHENTICATION, request, response)
+                    : limiter.protect(request, response);
         }
         if (onward != null) {
             chain.doFilter(onward, response);

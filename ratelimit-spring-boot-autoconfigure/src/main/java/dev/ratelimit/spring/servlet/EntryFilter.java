@@ -1,5 +1,6 @@
 package dev.ratelimit.spring.servlet;
 
+import dev.ratelimit.spring.http.HttpAdmission;
 import jakarta.servlet.AsyncEvent;
 import jakarta.servlet.AsyncListener;
 import jakarta.servlet.DispatcherType;
@@ -20,16 +21,18 @@ import org.springframework.web.context.request.RequestContextHolder;
 import org.springframework.web.filter.RequestContextFilter;
 import org.springframework.web.util.WebUtils;
 
-/** The gate's first stage, before Spring Security. It opens each request's {@link Passage}, and sees it end. */
+/** The first stage, before Spring Security. It opens each request's {@link HttpAdmission}, and sees it end. */
 final class EntryFilter implements Filter {
     /** Where Spring Security's form login leaves a failure, also if its authentication manager publishes no events. */
     private static final String LAST_LOGIN_FAILURE = "SPRING_SECURITY_LAST_EXCEPTION";
 
-    private final Gate gate;
+    private final ServletLimiter limiter;
+    private final ServletRefusals refusals;
     private final Filter requestContext = new RequestContextFilter();
 
-    EntryFilter(Gate gate) {
-        this.gate = gate;
+    EntryFilter(ServletLimiter limiter, ServletRefusals refusals) {
+        this.refusals = refusals;
+        this.limiter = limiter;
     }
 
     @Override
@@ -40,27 +43,28 @@ final class EntryFilter implements Filter {
             chain.doFilter(request, servletResponse);
             return;
         }
-        Passage passage = gate.open(request);
+        HttpAdmission admission = limiter.open(request);
         boolean crossOrigin = request.getHeader(HttpHeaders.ORIGIN) != null;
-        WatchedResponse response = new WatchedResponse((HttpServletResponse) servletResponse, passage, crossOrigin);
+        WatchedResponse response = new WatchedResponse((HttpServletResponse) servletResponse, admission, crossOrigin);
         boolean thrown = true;
         try {
-            HttpServletRequest onward = gate.filter(passage, Gate.Stage.BEFORE_AUTHENTICATION, request, response);
-            if (onward != null && passage.awaitsEnding()) {
-                watchForFailedLogin(passage, onward, response, chain);
+            HttpServletRequest onward =
+                    limiter.filter(admission, HttpAdmission.Stage.BEFORE_AUTHENTICATION, request, response);
+            if (onward != null && admission.watchesForFailure()) {
+                watchForFailedLogin(admission, onward, response, chain);
             } else if (onward != null) {
                 chain.doFilter(onward, response);
             }
             thrown = false;
         } catch (RuntimeException | ServletException e) {
-            thrown = !gate.answerThrown(e, request, response);
+            thrown = !refusals.answerThrown(e, request, response);
             if (thrown) {
                 throw e;
             }
         } finally {
             if (!request.isAsyncStarted()) {
                 response.end(thrown);
-            } else if (passage.awaitsEnding() || passage.isUnreported()) {
+            } else {
                 request.getAsyncContext().addListener(response);
             }
         }
@@ -69,11 +73,11 @@ final class EntryFilter implements Filter {
     /** An earlier filter may send a request on, as URL rewriters do, before this one has seen it. */
     private static boolean isFirstSight(HttpServletRequest request) {
         return request.getDispatcherType() == DispatcherType.REQUEST
-                || (Passage.of(request) == null && GateInterceptor.reachesNewHandler(request));
+                || (ServletLimiter.admissionOf(request) == null && HandlerStage.reachesNewHandler(request));
     }
 
     private void watchForFailedLogin(
-            Passage passage, HttpServletRequest request, HttpServletResponse response, FilterChain chain)
+            HttpAdmission admission, HttpServletRequest request, HttpServletResponse response, FilterChain chain)
             throws IOException, ServletException {
         Object earlierFailure = lastLoginFailure(request);
         if (RequestContextHolder.getRequestAttributes() == null) {
@@ -84,7 +88,7 @@ final class EntryFilter implements Filter {
         }
         Object failure = lastLoginFailure(request);
         if (failure != null && !failure.equals(earlierFailure)) {
-            passage.failed();
+            admission.failed();
         }
     }
 
@@ -100,26 +104,24 @@ final class EntryFilter implements Filter {
         }
     }
 
-    /** Tells the gate when the response is about to be sent, and the passage how it ended. */
-    private final class WatchedResponse extends HttpServletResponseWrapper implements AsyncListener {
-        private final Passage passage;
+    /** Tells the admission when the response is about to be sent, and how it ended. */
+    private static final class WatchedResponse extends HttpServletResponseWrapper implements AsyncListener {
+        private final HttpAdmission admission;
         private final boolean crossOrigin;
 
-        WatchedResponse(HttpServletResponse response, Passage passage, boolean crossOrigin) {
+        WatchedResponse(HttpServletResponse response, HttpAdmission admission, boolean crossOrigin) {
             super(response);
-            this.passage = passage;
+            this.admission = admission;
             this.crossOrigin = crossOrigin;
         }
 
         void end(boolean thrown) {
-            if (passage.awaitsEnding()) {
-                passage.end(thrown && !isCommitted() ? SC_INTERNAL_SERVER_ERROR : getStatus());
-            }
+            admission.finish(thrown && !isCommitted() ? SC_INTERNAL_SERVER_ERROR : getStatus());
             beforeSending();
         }
 
         private void beforeSending() {
-            gate.beforeResponse(passage, crossOrigin && !isCommitted(), this);
+            admission.beforeResponse(new ServletHeaders(this), crossOrigin && !isCommitted());
         }
 
         @Override

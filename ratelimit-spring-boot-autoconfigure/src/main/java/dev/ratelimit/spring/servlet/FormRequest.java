@@ -30,7 +30,7 @@ import org.springframework.web.util.WebUtils;
 /**
  * A form POST whose parameters can be read without using up its body, which the server's own {@code getParameter} does.
  * A handler that checks a signature over the raw body still gets every byte. It reads the body only while it is
- * {@linkplain #guard guarded}, so a form that the gate never asks about is left to the server.
+ * {@linkplain #guard guarded}, so a form that the limiter never asks about is left to the server.
  */
 final class FormRequest extends HttpServletRequestWrapper {
     private static final int MAX_PARAMETERS = 10_000;
@@ -72,7 +72,7 @@ final class FormRequest extends HttpServletRequestWrapper {
         return query == null ? null : decode(query, StandardCharsets.UTF_8).getFirst(name);
     }
 
-    /** Call before the gate may ask for a parameter, and {@link #release} afterwards. */
+    /** Call before the limiter may ask for a parameter, and {@link #release} afterwards. */
     FormRequest guard() {
         guarded = true;
         return this;

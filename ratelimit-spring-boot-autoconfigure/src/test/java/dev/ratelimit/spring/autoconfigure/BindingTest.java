@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.ratelimit.Policy;
 import dev.ratelimit.RateLimiter;
-import dev.ratelimit.spring.servlet.RouteInspector;
+import dev.ratelimit.spring.http.RouteInspector;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.util.HashMap;
@@ -64,7 +64,7 @@ class BindingTest {
                 policy.onOutage(),
                 policy.mode(),
                 policy.zone(),
-                inspector.keyOf("per-user"));
+                inspector.keyed("per-user").key().toString());
         Stream<Object> costs = Stream.of("GET /items/123", "GET /items/1234", "POST /orders")
                 .map(request -> request.split(" ", -1))
                 .map(request -> inspector.forPath(request[0], request[1]).stream()

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.tuple;
 import static org.junit.jupiter.params.provider.Arguments.arguments;
 
 import dev.ratelimit.spring.RateLimited;
-import dev.ratelimit.spring.servlet.RouteInspector;
+import dev.ratelimit.spring.http.RouteInspector;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;

@@ -3,12 +3,12 @@ package dev.ratelimit.spring.servlet;
 /** The same requests under a context path and a servlet path. */
 class CountingUnderAPrefixTest extends CountingTest {
     @Override
-    String settings() {
+    protected String settings() {
         return "server.servlet.context-path: /shop\nspring.mvc.servlet.path: /mvc\n";
     }
 
     @Override
-    String prefix() {
+    protected String prefix() {
         return "/shop/mvc";
     }
 

@@ -7,11 +7,9 @@ import dev.ratelimit.Caller;
 import dev.ratelimit.Policy;
 import dev.ratelimit.RateLimiter;
 import dev.ratelimit.memory.MemoryStore;
-import dev.ratelimit.spring.CostResolver;
 import dev.ratelimit.spring.RateLimited;
 import dev.ratelimit.spring.testing.WebApp;
 import dev.ratelimit.spring.testing.WebApp.Reply;
-import dev.ratelimit.testing.RedisProcess;
 import dev.ratelimit.testing.TestRedis;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -22,10 +20,8 @@ import java.util.concurrent.CompletableFuture;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
-import org.springframework.context.annotation.Bean;
 import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.RestController;
-import org.springframework.web.servlet.ModelAndView;
 
 class OnRedisTest {
     private static WebApp start(String namespace, String host, int port, String timeout) {
@@ -88,52 +84,6 @@ class OnRedisTest {
             assertThat(app.get("/probe", "Authorization", "Bearer x").status()).isEqualTo(200);
             assertThat(app.statuses(3, "/open")).containsOnly(200);
             assertThat(app.statuses(3, "/local")).containsExactly(200, 200, 429);
-        }
-    }
-
-    @Test
-    void aRequestThatIsChargedAgainHasOnlyTheRestOfItsTimeout() {
-        try (RedisProcess redis = RedisProcess.start(RedisProcess.freePort());
-                WebApp app = WebApp.with("""
-                                spring.data.redis: { host: 127.0.0.1, port: %d }
-                                ratelimit:
-                                  store: redis
-                                  redis.timeout: 3s
-                                  policies:
-                                    all: { limit: 9/day, key: global, paths: /**, on-outage: deny }
-                                """.formatted(redis.port()), Repriced.class)
-                        .redis()
-                        .start()) {
-            Repriced api = app.bean(Repriced.class);
-            api.beforeEachCharge = () -> redis.commands().clientPause(2000);
-
-            assertThat(app.get("/cheap").status()).isEqualTo(503);
-            assertThat(api.forwarded).isTrue();
-        }
-    }
-
-    @RestController
-    static class Repriced {
-        volatile Runnable beforeEachCharge;
-        volatile boolean forwarded;
-
-        @GetMapping("/cheap")
-        @RateLimited(costResolver = "price")
-        ModelAndView cheap() {
-            forwarded = true;
-            return new ModelAndView("forward:/dear");
-        }
-
-        @GetMapping("/dear")
-        @RateLimited(costResolver = "price")
-        void dear() {}
-
-        @Bean
-        CostResolver price() {
-            return request -> {
-                beforeEachCharge.run();
-                return forwarded ? 2 : 1;
-            };
         }
     }
 

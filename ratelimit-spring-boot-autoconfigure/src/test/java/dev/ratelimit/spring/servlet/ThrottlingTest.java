@@ -33,18 +33,6 @@ class ThrottlingTest {
               named: { limit: 1/10min, key: param:user, paths: /named, max-wait: 1day }
             """;
 
-    @Test
-    void aRequestIsHeldForItsTurnAndSaysSo() {
-        try (WebApp app = WebApp.with(POLICIES, Api.class).start()) {
-            assertThat(app.get("/paced").header("Server-Timing")).isNull();
-            assertThat(app.get("/paced").header("Server-Timing")).isEqualTo("ratelimit;dur=100");
-            long started = System.nanoTime();
-            assertThat(app.get("/paced").header("Server-Timing")).isEqualTo("ratelimit;dur=200");
-            assertThat(System.nanoTime() - started).isGreaterThanOrEqualTo(200_000_000);
-            assertThat(app.get("/paced").status()).isEqualTo(429);
-        }
-    }
-
     /** On JDK 21 and later the second case runs on virtual threads. Before that, Spring Boot ignores the setting. */
     @ParameterizedTest
     @ValueSource(

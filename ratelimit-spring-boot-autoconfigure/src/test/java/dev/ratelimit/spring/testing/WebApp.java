@@ -138,15 +138,20 @@ public final class WebApp implements AutoCloseable {
 
     public static final class Builder {
         private final String yaml;
-        private final Class<?>[] beans;
+        private final List<Class<?>> beans = new ArrayList<>();
         private final List<String> leftOut = new ArrayList<>(List.of(".data.redis.", "springdoc"));
         private boolean realTime;
 
         private Builder(String yaml, Class<?>[] beans) {
             this.yaml = yaml;
-            this.beans = beans;
+            this.beans.addAll(List.of(beans));
             leftOut.addAll(SECURITY);
             leftOut.addAll(ACTUATOR);
+        }
+
+        public Builder beans(Class<?>... more) {
+            beans.addAll(List.of(more));
+            return this;
         }
 
         public Builder security() {
@@ -179,7 +184,7 @@ public final class WebApp implements AutoCloseable {
                     .filter(name -> leftOut.stream().anyMatch(name::contains))
                     .toList();
             SpringApplicationBuilder application = new SpringApplicationBuilder(AutoConfigured.class)
-                    .sources(beans)
+                    .sources(beans.toArray(Class<?>[]::new))
                     .bannerMode(Banner.Mode.OFF)
                     .registerShutdownHook(false)
                     .environment(environment(yaml))

@@ -1,0 +1,56 @@
+package dev.ratelimit.spring.http;
+
+import dev.ratelimit.Caller;
+import dev.ratelimit.spring.policy.Key;
+import dev.ratelimit.spring.policy.KeySource;
+import dev.ratelimit.spring.policy.KeyedPolicy;
+import dev.ratelimit.spring.policy.Users;
+import org.jspecify.annotations.Nullable;
+import org.springframework.http.HttpHeaders;
+
+/** Reads keys from a request, for one stage. */
+record RequestKeys(HttpAdmission admission, InboundRequest request) implements KeySource {
+    @Override
+    public String address() {
+        return client().callerId();
+    }
+
+    Addresses.Address client() {
+        return admission.client(request);
+    }
+
+    @Override
+    public @Nullable Caller callerOf(Key.Part part, KeyedPolicy policy) {
+        return switch (part.kind()) {
+            case API_KEY -> Key.named(apiKey(admission.rules.settings.apiKeyHeader()), null);
+            case HEADER -> Key.named(request.header(part.name()), null);
+            case PARAM -> Key.named(parameter(part.name()), null);
+            case PATH -> Key.named(variable(policy, part.name()), null);
+            case USER -> Users.callerOf(request.user(true), policy.policy(), request::isUserInRole);
+            case BEAN -> admission.resolved(part.name(), () -> request.resolveCaller(part.name()));
+            case GLOBAL, IP -> null;
+        };
+    }
+
+    private @Nullable String apiKey(String header) {
+        String value = request.header(header);
+        if (value == null || !header.equalsIgnoreCase(HttpHeaders.AUTHORIZATION)) {
+            return value;
+        }
+        String credentials = value.strip().replace('\t', ' ');
+        return credentials.equalsIgnoreCase("Bearer") || credentials.equalsIgnoreCase("Basic")
+                ? null
+                : credentials.substring(credentials.indexOf(' ') + 1);
+    }
+
+    private @Nullable String parameter(String name) {
+        String value = request.parameter(name);
+        // Logins call trim(), which also drops control characters.
+        return value == null ? null : value.trim();
+    }
+
+    private @Nullable String variable(KeyedPolicy policy, String name) {
+        String value = admission.route().variable(admission.rules.routes.pathsOf(policy), name);
+        return value == null ? request.pathVariable(name) : value;
+    }
+}

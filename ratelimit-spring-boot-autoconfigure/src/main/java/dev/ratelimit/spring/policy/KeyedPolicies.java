@@ -1,0 +1,99 @@
+package dev.ratelimit.spring.policy;
+
+import dev.ratelimit.Policy;
+import dev.ratelimit.RateLimiter;
+import dev.ratelimit.text.Names;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+
+/** Every policy that requests and calls can meet, by name. */
+public final class KeyedPolicies {
+    private final Map<String, KeyedPolicy> byId = new ConcurrentHashMap<>();
+    private final Set<KeyedPolicy> keyless = ConcurrentHashMap.newKeySet();
+    private final RateLimiter limiter;
+    private final PolicySettings settings;
+    private final Resolvers resolvers;
+
+    public KeyedPolicies(RateLimiter limiter, PolicySettings settings, Resolvers resolvers) {
+        this.limiter = limiter;
+        this.settings = settings;
+        this.resolvers = resolvers;
+        for (PolicySettings.Configured given : settings.configured()) {
+            // An application's own limiter may lack the configured policy, or have its own under that name.
+            if (inLimiter(given.policy().name()) == null) {
+                limiter.addPolicy(given.policy());
+            }
+            KeyedPolicy added = add(limiter.policy(given.policy().name()), given.key(), given.property("key"));
+            if (given.paths().isEmpty() && given.key().parts().equals(Key.USER.parts())) {
+                keyless.add(added);
+            }
+        }
+    }
+
+    /** A policy of one handler's own. Those that would have the same name are numbered. */
+    KeyedPolicy addInline(String route, Key key, UnaryOperator<Policy.Builder> limits, String where) {
+        String name = route;
+        for (int n = 2; byId.containsKey(name); n++) {
+            name = route + " #" + n;
+        }
+        Policy policy = limits.apply(key.applyTo(Policy.named(name), settings.addressIds()))
+                .mode(settings.mode())
+                .build();
+        limiter.addPolicy(policy);
+        return add(policy, key, where);
+    }
+
+    public KeyedPolicy named(String name, String where) {
+        KeyedPolicy known = find(name);
+        if (known != null) {
+            keyless.remove(known);
+            return known;
+        }
+        Policy policy = inLimiter(name);
+        if (policy == null) {
+            List<String> names = settings.configured().stream()
+                    .map(given -> given.policy().name())
+                    .toList();
+            throw new InvalidSettingException(
+                    where,
+                    "there is no policy " + Names.quote(name) + "; define it under ratelimit.policies, "
+                            + (names.isEmpty() ? "" : "name one of " + names + ", ")
+                            + "or write limit = \"5/min\" for a limit of the handler's own");
+        }
+        return add(policy, policy.isGlobal() ? Key.GLOBAL : Key.USER, where);
+    }
+
+    public @Nullable KeyedPolicy find(String name) {
+        return byId.get(Names.canonical(name));
+    }
+
+    /** Whether its key is {@code user}, as by default, and no path or annotation applies that key. */
+    public boolean isKeyless(KeyedPolicy policy) {
+        return keyless.contains(policy);
+    }
+
+    private KeyedPolicy add(Policy policy, Key key, String where) {
+        if (key.has(Key.Kind.IP)) {
+            settings.requireAddresses().accept(where + " limits by ip");
+        }
+        boolean needsAuthentication = key.has(Key.Kind.USER);
+        for (String name : key.names(Key.Kind.BEAN)) {
+            needsAuthentication |= resolvers.requireCallerResolver(name, where);
+        }
+        KeyedPolicy added = new KeyedPolicy(policy, key, needsAuthentication);
+        byId.put(policy.id(), added);
+        return added;
+    }
+
+    private @Nullable Policy inLimiter(String name) {
+        String id = Names.canonical(name);
+        return limiter.policies().stream()
+                .filter(policy -> policy.id().equals(id))
+                .findAny()
+                .orElse(null);
+    }
+}

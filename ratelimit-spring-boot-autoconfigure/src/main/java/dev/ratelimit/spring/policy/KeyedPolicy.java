@@ -1,0 +1,60 @@
+package dev.ratelimit.spring.policy;
+
+import dev.ratelimit.Caller;
+import dev.ratelimit.Count;
+import dev.ratelimit.Policy;
+import java.util.List;
+import java.util.StringJoiner;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A policy, with the key that names its callers.
+ *
+ * @param needsAuthentication whether the caller is known only after the application's filters have run
+ */
+public record KeyedPolicy(Policy policy, Key key, boolean needsAuthentication) {
+    private static final Caller EVERYONE = Caller.of("");
+
+    public String name() {
+        return policy.name();
+    }
+
+    public boolean countsCost() {
+        return policy.count() == Count.COST;
+    }
+
+    /**
+     * Makes one caller of the key's parts. Their ids are joined with {@code +} and escaped, and a missing one is marked,
+     * so that no two callers' ids are alike. The first part with a plan or limits of its own gives them to the whole.
+     */
+    public Caller callerIn(KeySource source) {
+        List<Key.Part> parts = key.parts();
+        if (parts.size() == 1) {
+            Caller caller = callerOf(parts.get(0), source);
+            return caller == null ? Caller.anonymous(source.address()) : caller;
+        }
+        StringJoiner id = new StringJoiner("+");
+        Caller model = EVERYONE;
+        boolean missing = false;
+        for (int i = 0; i < parts.size(); i++) {
+            Caller caller = callerOf(parts.get(i), source);
+            if (caller == null || caller.isAnonymous()) {
+                missing = true;
+                id.add("%@" + source.address());
+            } else {
+                String escaped = caller.id().replace("%", "%25");
+                id.add(i == parts.size() - 1 ? escaped : escaped.replace("+", "%2b"));
+                model = model.equals(EVERYONE) ? caller.withId("") : model;
+            }
+        }
+        return missing ? Caller.of(id.toString(), Caller.ANONYMOUS) : model.withId(id.toString());
+    }
+
+    private @Nullable Caller callerOf(Key.Part part, KeySource source) {
+        return switch (part.kind()) {
+            case GLOBAL -> EVERYONE;
+            case IP -> Caller.of(source.address());
+            default -> source.callerOf(part, this);
+        };
+    }
+}
