@@ -138,8 +138,10 @@ class JavaApiPageTest {
         Overrides overrides = limiter.overrides();
         overrides.setLimit("payments", Limit.parseAll("20/h"), Duration.ofHours(1));
         overrides.setCallerLimit("payments", Caller.of("acme"), Limit.parseAll("500/h"), null);
+        overrides.on("payments").caller(Caller.of("mallory")).reason("fraud").block();
 
         assertThat(limiter.peek("payments", "anyone").remaining()).isEqualTo(20);
         assertThat(limiter.peek("payments", "acme").remaining()).isEqualTo(500);
+        assertThat(limiter.peek("payments", "mallory").refusal()).isEqualTo(Refusal.BLOCKED);
     }
 }

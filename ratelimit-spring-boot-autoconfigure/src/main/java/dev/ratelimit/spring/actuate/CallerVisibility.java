@@ -17,17 +17,18 @@ final class CallerVisibility {
 
     private static final Set<String> NAMES = Set.of("caller", "address");
 
+    /** An operator's name is a user's too, and a reason can name anyone. */
+    private static final Set<String> FOR_OPERATORS = Set.of("operator", "reason");
+
     private final Show show;
-    private final boolean fingerprintsForAll;
+    private final boolean hasKeySecret;
+    private final boolean changesGranted;
     private final String salt = UUID.randomUUID().toString();
 
-    /**
-     * Without a key-secret, anyone can compute a fingerprint from a guessed address, name or API key. A reader who is
-     * not signed in therefore gets stand-ins, unless {@code fingerprintsForAll}.
-     */
-    CallerVisibility(Show show, boolean fingerprintsForAll) {
+    CallerVisibility(Show show, boolean hasKeySecret, boolean changesGranted) {
         this.show = show;
-        this.fingerprintsForAll = fingerprintsForAll;
+        this.hasKeySecret = hasKeySecret;
+        this.changesGranted = changesGranted;
     }
 
     boolean showsCallersTo(SecurityContext reader) {
@@ -36,17 +37,22 @@ final class CallerVisibility {
 
     /** The rows without what the reader may not see. */
     List<Map<String, Object>> filter(List<Map<String, Object>> rows, SecurityContext reader) {
-        if (showsCallersTo(reader)) {
-            return rows;
-        }
-        boolean masked = !fingerprintsForAll && reader.getPrincipal() == null;
-        return rows.stream().map(row -> anonymous(row, masked)).toList();
+        return rows.stream().map(row -> filter(row, reader)).toList();
     }
 
-    private Map<String, Object> anonymous(Map<String, Object> row, boolean masked) {
+    Map<String, Object> filter(Map<String, Object> row, SecurityContext reader) {
+        if (showsCallersTo(reader)) {
+            return row;
+        }
         Map<String, Object> shown = new LinkedHashMap<>(row);
         shown.keySet().removeAll(NAMES);
-        if (masked && row.get("fingerprint") instanceof String fingerprint) {
+        // Whoever may reset a caller or remove its override is an operator, and needs the real fingerprint to do so.
+        if (changesGranted || reader.getPrincipal() != null) {
+            return shown;
+        }
+        shown.keySet().removeAll(FOR_OPERATORS);
+        // Without a key-secret, anyone can compute a fingerprint from a guessed address, name or API key.
+        if (!hasKeySecret && row.get("fingerprint") instanceof String fingerprint) {
             String standIn = "~"
                     + DigestUtils.md5DigestAsHex((salt + fingerprint).getBytes(UTF_8))
                             .substring(0, 12);

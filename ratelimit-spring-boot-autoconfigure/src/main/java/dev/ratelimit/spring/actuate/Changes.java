@@ -3,19 +3,22 @@ package dev.ratelimit.spring.actuate;
 import dev.ratelimit.Caller;
 import dev.ratelimit.Limit;
 import dev.ratelimit.Mode;
+import dev.ratelimit.OverrideBuilder;
 import dev.ratelimit.Policy;
 import dev.ratelimit.PolicyOverride;
 import dev.ratelimit.RateLimiter;
 import dev.ratelimit.StoreUnavailableException;
+import dev.ratelimit.store.CallerHasher;
 import dev.ratelimit.text.Durations;
 import dev.ratelimit.text.Names;
-import java.time.Duration;
+import java.security.Principal;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
+import org.jspecify.annotations.Nullable;
 
 /** The endpoint's operations that change something. Each throws {@link IllegalArgumentException} on bad input. */
 final class Changes {
@@ -23,8 +26,10 @@ final class Changes {
 
     private final RateLimiter limiter;
     private final Callers callers;
+    private final PolicyKeys keys;
 
-    Changes(RateLimiter limiter, Callers callers) {
+    Changes(RateLimiter limiter, Callers callers, PolicyKeys keys) {
+        this.keys = keys;
         this.limiter = limiter;
         this.callers = callers;
     }
@@ -41,28 +46,23 @@ final class Changes {
         return Map.of("policy", policy.name(), "fingerprint", fingerprint);
     }
 
-    Map<String, Object> override(Fields fields) {
-        Policy policy = policyIn(fields.allowOnly(Callers.FIELDS, "policy", "limit", "mode", "duration"));
-        Optional<Caller> caller = callers.optional(policy, fields);
-        Optional<Mode> mode = fields.optional("mode").map(Changes::parseMode);
-        Optional<List<Limit>> limits = fields.optional("limit").map(Limit::parseAllOrUnlimited);
-        Duration duration = fields.optional("duration").map(Durations::parse).orElse(null);
-        if (mode.isPresent() == limits.isPresent()) {
+    Map<String, Object> override(Fields fields, @Nullable Principal operator) {
+        Policy policy = policyIn(fields.allowOnly(Callers.FIELDS, "policy", "limit", "mode", "duration", "reason"));
+        if (fields.has("mode") == fields.has("limit")) {
             throw new IllegalArgumentException("Give either 'limit' or 'mode'");
         }
-        PolicyOverride override;
+        OverrideBuilder builder = limiter.overrides()
+                .on(policy.name())
+                .duration(fields.optional("duration").map(Durations::parse).orElse(null))
+                .reason(fields.orNull("reason"))
+                .operator(operator == null ? null : nameOf(operator));
+        Optional<Caller> caller = callers.optional(policy, fields);
         if (caller.isPresent()) {
-            List<Limit> own = limits.orElseThrow(() -> new IllegalArgumentException(
-                    "A mode is for a whole policy. To exempt one caller, give it the limit 'unlimited'"));
-            override = limiter.overrides().setCallerLimit(policy.name(), caller.get(), own, duration);
-        } else if (fields.optional("plan").isPresent()) {
-            throw new IllegalArgumentException("A plan cannot be overridden. Leave 'plan' out, or name a caller");
-        } else if (mode.isPresent()) {
-            override = limiter.overrides().setMode(policy.name(), mode.get(), duration);
+            forCaller(builder, policy, caller.get(), fields);
         } else {
-            override = limiter.overrides().setLimit(policy.name(), limits.get(), duration);
+            fields.optional("plan").map(String::strip).ifPresent(builder::plan);
         }
-        return Views.of(override, policy.name());
+        return OverrideViews.of(make(builder, fields), caller.map(Caller::plan).orElse(null), limiter);
     }
 
     Map<String, Object> removeOverride(Fields fields) {
@@ -74,6 +74,39 @@ final class Changes {
             throw new IllegalArgumentException("There is no override with that id. A GET of 'overrides' lists them");
         }
         return Map.of("removed", id);
+    }
+
+    private void forCaller(OverrideBuilder builder, Policy policy, Caller caller, Fields fields) {
+        String key = keys.of(policy);
+        if (fields.has("caller")
+                && key != null
+                && key.contains("+")
+                && !caller.id().contains("+")) {
+            throw new IllegalArgumentException("The key of " + Names.quote(policy.name()) + " is " + key
+                    + ", so 'caller' needs each part, with + between them. A * stands for any, as in acme+*");
+        }
+        // A fingerprint leads to an id that a client chose, in which a * must not reach other callers.
+        if (!fields.has("fingerprint") && OverrideBuilder.isPattern(caller.id())) {
+            builder.callers(caller.id());
+        } else {
+            builder.caller(caller);
+        }
+        builder.callerName(keys.isName(policy, caller) ? caller.id() : null);
+    }
+
+    private static PolicyOverride make(OverrideBuilder builder, Fields fields) {
+        if (fields.has("mode")) {
+            return builder.setMode(parseMode(fields.required("mode")));
+        }
+        String limit = fields.required("limit");
+        return limit.strip().equalsIgnoreCase("blocked")
+                ? builder.block()
+                : builder.setLimit(Limit.parseAllOrUnlimited(limit));
+    }
+
+    private static String nameOf(Principal operator) {
+        String name = String.valueOf(operator.getName());
+        return PolicyKeys.couldBeAKey(name) ? "fingerprint " + CallerHasher.UNKEYED.hash(name) : name;
     }
 
     private Policy policyIn(Fields fields) {

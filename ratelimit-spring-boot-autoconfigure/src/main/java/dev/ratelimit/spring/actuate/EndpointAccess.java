@@ -37,8 +37,7 @@ record EndpointAccess(boolean changesGranted, CallerVisibility callers) {
         boolean secret = !settings.bind("ratelimit.key-secret", String.class)
                 .orElseGet(() -> "")
                 .isBlank();
-        // Whoever may reset a caller or remove its override needs the real fingerprint to do so.
         return new EndpointAccess(
-                changes, new CallerVisibility(show.orElseGet(() -> Show.WHEN_AUTHORIZED), secret || changes));
+                changes, new CallerVisibility(show.orElseGet(() -> Show.WHEN_AUTHORIZED), secret, changes));
     }
 }

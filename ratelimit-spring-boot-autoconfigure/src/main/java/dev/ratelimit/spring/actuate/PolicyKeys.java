@@ -39,7 +39,11 @@ final class PolicyKeys {
         if (caller.isAnonymous()) {
             return of(policy) != null;
         }
-        return isMadeOf(NAMES, policy) && !LIKE_A_KEY.matcher(caller.id()).find();
+        return isMadeOf(NAMES, policy) && !couldBeAKey(caller.id());
+    }
+
+    static boolean couldBeAKey(String userName) {
+        return LIKE_A_KEY.matcher(userName).find();
     }
 
     /** Whether an API key, a user and an address are all that the key reads from a request. */

@@ -65,7 +65,8 @@ public final class RateLimitEndpoint {
                 case "usage" -> ifShownTo(reader, () -> lookups.usage(fields));
                 case "explain" -> ifShownTo(reader, () -> lookups.explain(fields));
                 case "reset" -> ifGranted(() -> changes.reset(fields));
-                case "override" -> ifGranted(() -> changes.override(fields));
+                case "override" ->
+                    ifGranted(() -> access.callers().filter(changes.override(fields, reader.getPrincipal()), reader));
                 case "remove-override" -> ifGranted(() -> changes.removeOverride(fields));
                 default -> notFound(action, "POST takes usage, explain, reset, override or remove-override");
             };

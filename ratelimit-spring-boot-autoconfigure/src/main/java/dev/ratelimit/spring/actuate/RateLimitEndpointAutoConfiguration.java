@@ -57,7 +57,7 @@ public final class RateLimitEndpointAutoConfiguration {
             return new RateLimitEndpoint(
                     new Reports(limiter, traffic, callers, keys, access.callers()),
                     new Lookups(limiter, callers, inspector),
-                    new Changes(limiter, callers),
+                    new Changes(limiter, callers, keys),
                     access);
         }
     }

@@ -1,7 +1,6 @@
 package dev.ratelimit.spring.actuate;
 
 import dev.ratelimit.Policy;
-import dev.ratelimit.PolicyOverride;
 import dev.ratelimit.RateLimiter;
 import dev.ratelimit.StoreStatus;
 import java.time.Duration;
@@ -55,18 +54,9 @@ final class Reports {
 
     List<Map<String, Object>> overrides(SecurityContext reader) {
         List<Map<String, Object>> overrides = limiter.overrides().list().stream()
-                .map(override -> Views.of(override, policyNameOf(override)))
+                .map(override -> OverrideViews.of(override, null, limiter))
                 .toList();
         return visibility.filter(overrides, reader);
-    }
-
-    /** An override can outlive its policy. */
-    private String policyNameOf(PolicyOverride override) {
-        return limiter.policies().stream()
-                .filter(policy -> policy.id().equals(override.policy()))
-                .map(Policy::name)
-                .findFirst()
-                .orElse(override.policy());
     }
 
     private Map<String, Object> store() {
@@ -79,10 +69,10 @@ final class Reports {
     }
 
     private Map<String, Object> describe(Policy policy) {
-        Map<String, Object> plans = new LinkedHashMap<>();
-        policy.plans().forEach((plan, limits) -> plans.put(plan, Views.of(limits)));
+        Map<String, Object> plans =
+                Views.byPlan(policy, plan -> limiter.overrides().limitsOn(policy.name(), plan));
         Map<String, Object> view = new LinkedHashMap<>();
-        view.put("limit", Views.of(limiter.limitsOf(policy.name())));
+        view.put("limit", Views.of(limiter.overrides().limitsOn(policy.name(), null)));
         view.put("algorithm", policy.algorithm().toString());
         Views.putIfPresent(view, "key", keys.of(policy));
         view.put("mode", Views.of(limiter.modeOf(policy.name())));

@@ -1,18 +1,22 @@
 package dev.ratelimit.spring.actuate;
 
 import dev.ratelimit.Budget;
+import dev.ratelimit.EffectiveLimits;
 import dev.ratelimit.Limit;
-import dev.ratelimit.PolicyOverride;
+import dev.ratelimit.Policy;
 import dev.ratelimit.StoreStatus;
 import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** The limiter's types as operators read them. They are plain maps, so no version or setting of Jackson changes them. */
 final class Views {
+    static final List<String> BLOCKED = List.of("blocked");
+
     private Views() {}
 
     static Map<String, Object> of(StoreStatus status) {
@@ -37,17 +41,13 @@ final class Views {
         return view;
     }
 
-    static Map<String, Object> of(PolicyOverride override, String policyName) {
+    static List<String> of(EffectiveLimits limits) {
+        return limits.blocked() ? BLOCKED : of(limits.limits());
+    }
+
+    static Map<String, Object> byPlan(Policy policy, Function<String, EffectiveLimits> limitsOn) {
         Map<String, Object> view = new LinkedHashMap<>();
-        view.put("id", override.id());
-        view.put("policy", policyName);
-        putIfPresent(view, "fingerprint", override.fingerprint());
-        putIfPresent(view, "limit", override.limits() == null ? null : of(override.limits()));
-        putIfPresent(view, "mode", override.mode() == null ? null : of(override.mode()));
-        putIfPresent(
-                view,
-                "expires",
-                override.expiry() == null ? null : override.expiry().toString());
+        policy.plans().keySet().forEach(plan -> view.put(plan, of(limitsOn.apply(plan))));
         return view;
     }
 

@@ -21,7 +21,7 @@ final class OperationLimits {
 
     OperationLimits(List<Applied> applied, LimitsInForce inForce) {
         this.enforced = applied.stream()
-                .filter(each -> !inForce.on(each.policy()).isEmpty())
+                .filter(each -> inForce.limitsAnyone(each.policy()))
                 .toList();
         this.inForce = inForce;
     }
@@ -52,7 +52,8 @@ final class OperationLimits {
         Policy policy = applied.policy();
         StringJoiner text = new StringJoiner(" ");
         text.add(inWords(inForce.on(policy)) + " " + whose(applied) + ".");
-        policy.plans().forEach((plan, limits) -> text.add("Plan " + literal(plan) + ": " + inWords(limits) + "."));
+        inForce.plansOf(policy)
+                .forEach((plan, limits) -> text.add("Plan " + literal(plan) + ": " + inWords(limits) + "."));
         text.add(
                 switch (policy.count()) {
                     case COST ->
@@ -79,7 +80,7 @@ final class OperationLimits {
         }
         if (!policy.plans().isEmpty()) {
             Map<String, List<String>> plans = new LinkedHashMap<>();
-            policy.plans().forEach((plan, limits) -> plans.put(plan, texts(limits)));
+            inForce.plansOf(policy).forEach((plan, limits) -> plans.put(plan, texts(limits)));
             fields.put("plans", plans);
         }
         return fields;

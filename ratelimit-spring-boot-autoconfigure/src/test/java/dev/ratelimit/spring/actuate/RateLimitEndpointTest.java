@@ -424,7 +424,7 @@ class RateLimitEndpointTest {
             override | {'policy':'per-key','limit':'99/s','caller':' '}         | 'caller' is empty
             override | {'policy':'per-key','limit':'99/s','caller':null}        | 'caller' is empty
             override | {'policy':'per-key','mode':'off','caller':'SECRET'}      | whole policy
-            override | {'policy':'reports','limit':'99/s','plan':'pro'}         | A plan cannot be overridden
+            override | {'policy':'reports','limit':'99/s','plan':'gold'}        | there is no plan 'gold'
             override | {'policy':'global','limit':'99/s','apiKey':'SECRET'}     | has no callers
             reset    | {'policy':'per-key'}                                     | give 'apiKey', or 'address'
             reset    | {'policy':'login','user':'ada'}                          | give 'address'
@@ -470,6 +470,7 @@ class RateLimitEndpointTest {
         app.statuses(4, "/report", "X-User", "<img src=x onerror=alert(1)>");
         app.statuses(2, "/team");
         post("override", "{'policy':'login','mode':'off'}");
+        post("override", "{'policy':'reports','user':'ada','limit':'blocked','reason':'<img src=y>'}");
 
         String page = Browser.render(app.url(ENDPOINT + "/dashboard"), Duration.ofSeconds(3), scratch);
 
@@ -477,7 +478,8 @@ class RateLimitEndpointTest {
                 .contains("<td>&lt;img src=x onerror=alert(1)&gt;</td><td>reports</td><td>3</td>")
                 .contains("memory up · 1 instance", "75% refused, 1 min", "title=\"1 admitted, 3 refused\"")
                 .contains("<td>127.0.0.1</td><td>team</td>")
-                .contains("<td>login:mode</td><td>off</td>")
+                .contains("<td>login:mode</td><td>the policy</td><td>off</td>")
+                .contains("<td>ada</td><td>blocked</td><td>removed</td>", "<td>&lt;img src=y&gt;</td>")
                 .doesNotContain("<img");
         assertThat(app.get(ENDPOINT + "/dashboard").body()).doesNotContain("http://", "https://", " src=");
     }

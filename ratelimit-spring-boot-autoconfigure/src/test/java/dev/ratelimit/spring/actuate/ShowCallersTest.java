@@ -55,10 +55,20 @@ class ShowCallersTest {
                 .start()) {
             assertThat(app.statuses(2, "/api", SIGNED_IN)).endsWith(429);
             assertThat(app.statuses(2, "/api", "X-Forwarded-For", ADDRESS)).endsWith(429);
-            app.limiter().overrides().setCallerLimit("api", Caller.of("ada"), Limit.parseAll("2/h"), null);
+            app.limiter()
+                    .overrides()
+                    .on("api")
+                    .caller(Caller.of("ada"))
+                    .operator("olga")
+                    .reason("a trial")
+                    .setLimit(Limit.parseAll("2/h"));
 
             assertSees(operator, app, SIGNED_IN);
             assertSees(stranger, app, STRANGER);
+            assertThat(app.get(ENDPOINT + "/overrides", SIGNED_IN).body()).contains("olga", "a trial");
+            String toStranger = app.get(ENDPOINT + "/overrides", STRANGER).body();
+            assertThat(List.of(toStranger.contains("olga"), toStranger.contains("a trial")))
+                    .containsOnly(stranger == Sees.NAMES || setting.endsWith("unrestricted"));
         }
     }
 

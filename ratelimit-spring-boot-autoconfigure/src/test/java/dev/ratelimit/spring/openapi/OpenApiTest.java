@@ -126,13 +126,26 @@ class OpenApiTest {
         showsTheConfiguredLimit.run();
 
         app.limiter().overrides().setLimit("per-key", Limit.parseAll("30/min"), Duration.ofMinutes(1));
-        assertEach(documents, "30/min per API key");
+        assertEach(documents, "30/min and 1000/day per API key");
 
         app.clock().advance(Duration.ofMinutes(1));
         showsTheConfiguredLimit.run();
 
         app.limiter().overrides().setMode("per-key", Mode.OFF, Duration.ofMinutes(1));
         assertThat(app.get(DOCUMENT + "/v1").body()).contains("/v1/search").doesNotContain("x-ratelimit", "\"429\"");
+        app.clock().advance(Duration.ofMinutes(1));
+    }
+
+    @Test
+    void aPlansOverrideIsShown() {
+        app.get(DOCUMENT);
+        app.limiter()
+                .overrides()
+                .on("reports")
+                .plan("pro")
+                .duration(Duration.ofMinutes(1))
+                .setLimit(Limit.parseAll("7/h"));
+        assertEach(List.of(DOCUMENT), "10/h per user. Plan pro: 7/h.");
         app.clock().advance(Duration.ofMinutes(1));
     }
 
