@@ -123,6 +123,19 @@ interface OverrideContract extends Contract {
     }
 
     @Test
+    default void onABlockedPlanOnlyAnUnlimitedCallerPasses() {
+        Timeline t = timeline(api(TOKEN_BUCKET, "1/min").plan("free", "2/min")).onPlan("free");
+        Overrides overrides = t.limiter().overrides();
+        overrides.on("api").plan("free").block();
+        overrides.setCallerLimit("api", t.caller(), Limit.parseAll("9/min"), null);
+        assertThat(t.ask(1).decision().refusal()).isEqualTo(Refusal.BLOCKED);
+
+        overrides.setCallerLimit("api", t.caller(), List.of(), null);
+        t.ask(100).admitted();
+        t.as("bob").admitsExactly(1);
+    }
+
+    @Test
     default void acquireDoesNotWaitForABlockToEnd() throws InterruptedException {
         Timeline t = timeline(TOKEN_BUCKET, "5/h");
         t.limiter().overrides().on("api").block();

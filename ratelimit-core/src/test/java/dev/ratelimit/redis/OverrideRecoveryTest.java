@@ -5,14 +5,18 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.ratelimit.Caller;
 import dev.ratelimit.Limit;
+import dev.ratelimit.OnOutage;
 import dev.ratelimit.Overrides;
+import dev.ratelimit.Policy;
 import dev.ratelimit.PolicyOverride;
 import dev.ratelimit.RateLimiter;
+import dev.ratelimit.Refusal;
 import dev.ratelimit.testing.Fleet;
 import dev.ratelimit.testing.Logs;
 import dev.ratelimit.testing.RedisProcess;
 import dev.ratelimit.testing.Waits;
 import io.lettuce.core.RestoreArgs;
+import io.lettuce.core.SetArgs;
 import java.time.Duration;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -63,6 +67,19 @@ class OverrideRecoveryTest {
     }
 
     @Test
+    void aBlockHoldsInAnOutageEvenWhereTheOutageAdmitsEveryone() {
+        RateLimiter limiter = add();
+        limiter.addPolicy(
+                Policy.named("open").limit("9/h").onOutage(OnOutage.ALLOW).build());
+        limiter.overrides().on("open").caller(Caller.of("mallory")).block();
+        redis.close();
+        fleet.awaitOutage();
+
+        assertThat(limiter.tryAcquire("open", "mallory").refusal()).isEqualTo(Refusal.BLOCKED);
+        assertThat(limiter.tryAcquire("open", "alice").allowed()).isTrue();
+    }
+
+    @Test
     void aFlushIsNoticedWithoutAnOutage() {
         PolicyOverride kept = raise(add(), "kept");
         try (Logs logs = Logs.of(Overrides.class)) {
@@ -83,7 +100,8 @@ class OverrideRecoveryTest {
         assertThat(losses.lines()).singleElement().asString().contains("evicts keys under volatile-lru when");
         fleet.store(0).stop();
 
-        IntStream.range(0, 300).forEach(i -> redis.commands().setex("cache:" + i, 3600, "x".repeat(50_000)));
+        IntStream.range(0, 300)
+                .forEach(i -> redis.commands().set("cache:" + i, "x".repeat(50_000), SetArgs.Builder.ex(3600)));
 
         assertThat(add().overrides().list()).containsExactly(timed);
         assertThat(losses.lines()).last().asString().matches("WARNING Redis has evicted \\d+ keys.*noeviction.*");

@@ -67,7 +67,7 @@ class UpgradeTest {
             for (int step = 0; step < 300; step++) {
                 // Over a second, so that neither repeats a refusal from memory.
                 clock.advance(Duration.ofMillis(1001 + random.nextInt(step % 20 == 0 ? 20_000_000 : 300_000)));
-                long cost = 1 + random.nextInt(5);
+                long cost = 1L + random.nextInt(5);
                 Answer mixed = (random.nextBoolean() ? old : current).acquire(policy, "mixed-" + policy, cost);
                 assertThat(mixed).as("step %s of %s", step, policy).isEqualTo(old.acquire(policy, "loyal", cost));
                 admitted += mixed.allowed() ? 1 : 0;

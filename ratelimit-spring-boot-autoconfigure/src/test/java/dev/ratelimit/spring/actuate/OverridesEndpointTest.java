@@ -17,11 +17,8 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.springframework.context.annotation.Bean;
-import org.springframework.security.config.Customizer;
-import org.springframework.security.config.annotation.web.builders.HttpSecurity;
 import org.springframework.security.core.userdetails.User;
 import org.springframework.security.core.userdetails.UserDetailsService;
-import org.springframework.security.web.SecurityFilterChain;
 import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.RestController;
 
@@ -36,13 +33,6 @@ class OverridesEndpointTest {
         @GetMapping({"/keyed", "/seats", "/mine"})
         String plain() {
             return "ok";
-        }
-
-        @Bean
-        SecurityFilterChain filters(HttpSecurity http) {
-            return http.csrf(csrf -> csrf.ignoringRequestMatchers("/actuator/**"))
-                    .httpBasic(Customizer.withDefaults())
-                    .build();
         }
 
         @Bean
@@ -65,7 +55,10 @@ class OverridesEndpointTest {
                     mine:  { limit: [1/min, 20/day], key: user, paths: /mine, plans: { pro: [2/min, 90/day] } }
                 management.endpoints.web.exposure.include: ratelimit
                 management.endpoint.ratelimit.access: unrestricted
-                """, Api.class).security().actuator().start();
+                """, Api.class, ShowCallersTest.OpenToAll.class)
+                .security()
+                .actuator()
+                .start();
     }
 
     @AfterAll
