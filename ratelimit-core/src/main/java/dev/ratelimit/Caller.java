@@ -79,8 +79,8 @@ public final class Caller {
         return anonymous;
     }
 
-    @Nullable
-    List<Limit> limitsOn(Policy policy) {
+    /** Its own limits on the policy, or null if it has none. An empty list is unlimited. */
+    public @Nullable List<Limit> limitsOn(Policy policy) {
         return limits.isEmpty() ? null : limits.getOrDefault(policy.id(), limits.get(EVERY_POLICY));
     }
 

@@ -8,5 +8,7 @@ public enum Ending {
     /** The server's fault, which is neither a failure nor a success. */
     ERROR,
     /** It may have been a failure or a success, so it counts as both. */
-    UNKNOWN
+    UNKNOWN,
+    /** It is handed back, whatever the policy counts. */
+    REFUNDED
 }

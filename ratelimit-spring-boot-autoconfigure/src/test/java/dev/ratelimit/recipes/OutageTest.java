@@ -118,8 +118,8 @@ class OutageTest extends SharedAppTest {
 
     @Test
     void aLateCostIsRefundedToTheLocalShareOrOwedByIt() {
-        assertThat(app.get("/local/late?cost=0").remaining()).isEqualTo("59");
-        assertThat(app.get("/local/late?cost=90").remaining()).isEqualTo("59");
+        assertThat(app.get("/local/late?cost=0").remaining()).isEqualTo("60");
+        assertThat(app.get("/local/late?cost=90").remaining()).isEqualTo("0");
         assertThat(app.get("/local/late?cost=1").standing()).isEqualTo("60 0 31");
     }
 

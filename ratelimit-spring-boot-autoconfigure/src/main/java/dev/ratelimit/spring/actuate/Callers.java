@@ -4,14 +4,18 @@ import dev.ratelimit.Caller;
 import dev.ratelimit.Policy;
 import dev.ratelimit.RateLimiter;
 import dev.ratelimit.spring.actuate.MostRefused.Seat;
+import dev.ratelimit.spring.policy.Key;
 import dev.ratelimit.text.Names;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.springframework.util.StringUtils;
 
 /** Names callers to the operator without giving a secret away, and reads the operator's names for them. */
 final class Callers {
@@ -48,7 +52,10 @@ final class Callers {
     /** The caller that the fields name on one policy, or none if they name nobody. */
     Optional<Caller> optional(Policy policy, Fields fields) {
         boolean byParts = fields.has("apiKey") || fields.has("user") || fields.has("address");
-        if (Stream.of(fields.has("caller"), fields.has("fingerprint"), byParts)
+        if (Stream.of(
+                                fields.has("caller") && !(byParts && isOnePart(policy, fields)),
+                                fields.has("fingerprint"),
+                                byParts)
                         .filter(given -> given)
                         .count()
                 > 1) {
@@ -63,13 +70,18 @@ final class Callers {
                                     ? Caller.of(seen.id(), fields.required("plan"))
                                     : seen));
         }
-        boolean byAddress = !fields.has("apiKey") && !fields.has("user") && keys.hasOnePart(policy);
+        boolean byAddress = !fields.has("apiKey")
+                && !fields.has("user")
+                && keys.partsOf(policy).size() == 1;
         return Optional.of((byAddress ? keys.callerOf(policy, fields) : inRequest(policy, fields))
                 .orElseThrow(() -> unnamed(policy)));
     }
 
     Caller required(Policy policy, Fields fields) {
-        return optional(policy, fields).or(() -> inRequest(policy, fields)).orElseThrow(() -> unnamed(policy));
+        return optional(policy, fields)
+                .filter(caller -> !isOnePart(policy, fields))
+                .or(() -> inRequest(policy, fields))
+                .orElseThrow(() -> unnamed(policy));
     }
 
     /** Who a request with these fields would be to a policy, or none if they do not tell. */
@@ -77,22 +89,45 @@ final class Callers {
         if (policy.isGlobal()) {
             return Optional.of(EVERYONE);
         }
-        boolean onlyById = fields.has("caller") && !fields.has("apiKey") && !fields.has("user");
-        if (keys.readsKnownParts(policy) && (!onlyById || "ip".equals(keys.of(policy)))) {
-            return keys.callerOf(policy, fields);
+        if (meaningOfCaller(policy, fields) == null) {
+            return keys.otherPartsOf(policy).isEmpty() ? keys.callerOf(policy, fields) : Optional.empty();
         }
-        return byId(fields);
+        if (!isOnePart(policy, fields)) {
+            return byId(fields);
+        }
+        return keys.otherPartsOf(policy).size() == 1 ? keys.callerOf(policy, fields) : Optional.empty();
+    }
+
+    /** The key, or the part of one, that the field {@code caller} stands for on this policy. Null if it is not used. */
+    @Nullable
+    String meaningOfCaller(Policy policy, Fields fields) {
+        List<Key.Part> others = keys.otherPartsOf(policy);
+        String key = Objects.requireNonNullElse(keys.of(policy), "");
+        boolean hasOwnFields =
+                others.isEmpty() && !key.isEmpty() && (fields.has("apiKey") || fields.has("user") || key.equals("ip"));
+        if (!fields.has("caller") || policy.isGlobal() || hasOwnFields) {
+            return null;
+        }
+        return isOnePart(policy, fields) && others.size() == 1 ? others.get(0).toString() : key;
     }
 
     /** The fields that would name a caller of this policy. */
     String needs(Policy policy) {
-        String key = keys.of(policy);
-        if (key == null || !keys.readsKnownParts(policy)) {
-            return "'caller', the id that the policy is given";
+        List<Key.Part> parts = keys.partsOf(policy);
+        int others = keys.otherPartsOf(policy).size();
+        if (others > 1 || others == parts.size()) {
+            return "'caller', the id that the policy is given" + (others > 1 ? ", with + between its parts" : "");
         }
-        String parts =
-                "'" + key.replace("api-key", "apiKey").replace("ip", "address").replace("+", "' and '") + "'";
-        return parts.contains("address") ? parts : parts + ", or 'address' for an anonymous caller";
+        String fields = parts.stream().map(PolicyKeys::fieldOf).collect(Collectors.joining(" and "));
+        return fields.contains("address") || others > 0 ? fields : fields + ", or 'address' for an anonymous caller";
+    }
+
+    /** Whether {@code caller} is too short to be the whole id of a joined key. No request would have that budget. */
+    private boolean isOnePart(Policy policy, Fields fields) {
+        return fields.optional("caller")
+                .filter(id -> StringUtils.countOccurrencesOf(id, "+") + 1
+                        < keys.partsOf(policy).size())
+                .isPresent();
     }
 
     private IllegalArgumentException unnamed(Policy policy) {

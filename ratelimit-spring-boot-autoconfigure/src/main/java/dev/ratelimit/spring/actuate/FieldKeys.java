@@ -8,7 +8,7 @@ import dev.ratelimit.spring.policy.KeyedPolicy;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** Reads a key from an operator's fields, as {@code RequestKeys} does from a request. */
+/** Reads a key from an operator's fields, as {@code RequestKeys} does from a request. A part with no field of its own is {@code caller}. */
 final class FieldKeys implements KeySource {
     private final Fields fields;
     private final RouteInspector inspector;
@@ -30,7 +30,7 @@ final class FieldKeys implements KeySource {
         return switch (part.kind()) {
             case API_KEY -> Key.named(fields.orNull("apiKey"), null);
             case USER -> Key.named(fields.orNull("user"), fields.orNull("plan"));
-            default -> null;
+            default -> Key.named(fields.orNull("caller"), part.kind() == Key.Kind.BEAN ? fields.orNull("plan") : null);
         };
     }
 

@@ -12,6 +12,7 @@ import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpMethod;
@@ -52,8 +53,20 @@ final class Lookups {
         }
         Decision decision = limiter.peek(charges);
         Map<String, Object> explanation = verdict(decision);
-        if (known.size() < applying.size()) {
-            // A policy that could not be asked might refuse.
+        List<String> meanings = known.keySet().stream()
+                .map(policy -> callers.meaningOfCaller(policy, fields))
+                .filter(Objects::nonNull)
+                .distinct()
+                .toList();
+        if (meanings.size() > 1) {
+            explanation.put(
+                    "assumed",
+                    "The one 'caller' is taken for each of " + meanings + ". Ask 'usage' of each policy instead");
+        }
+        if (known.size() < applying.size()
+                || meanings.size() > 1
+                || applying.stream().anyMatch(applied -> applied.costResolver() != null)) {
+            // A policy whose caller or cost is unknown might refuse.
             explanation.remove("allowed", true);
         }
         explanation.put(

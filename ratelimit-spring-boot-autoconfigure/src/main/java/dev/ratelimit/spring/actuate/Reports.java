@@ -76,7 +76,7 @@ final class Reports {
         view.put("algorithm", policy.algorithm().toString());
         Views.putIfPresent(view, "key", keys.of(policy));
         view.put("mode", Views.of(limiter.modeOf(policy.name())));
-        view.put("count", Views.of(policy.count()));
+        view.put("count", Views.of(policy.count()).replace('_', '-'));
         Views.putIfPresent(view, "plans", plans.isEmpty() ? null : plans);
         view.putAll(traffic.on(policy).figures());
         return view;

@@ -10,10 +10,10 @@ import java.util.Objects;
 import java.util.stream.Stream;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
-import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.beans.factory.config.BeanFactoryPostProcessor;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
 import org.springframework.boot.context.properties.EnableConfigurationProperties;
@@ -42,7 +42,7 @@ public final class RateLimitAutoConfiguration {
 
     @Bean
     @Conditional(OnEnabled.class)
-    SmartInitializingSingleton rateLimitAnnotationsCheck(ListableBeanFactory beans) {
+    SmartInitializingSingleton rateLimitAnnotationsCheck(ConfigurableListableBeanFactory beans) {
         return () -> StrayAnnotations.check(beans);
     }
 

@@ -3,6 +3,7 @@ package dev.ratelimit.spring.autoconfigure;
 import static dev.ratelimit.spring.policy.Annotations.annotationsOn;
 
 import dev.ratelimit.spring.RateLimited;
+import dev.ratelimit.spring.http.RouteInspector;
 import dev.ratelimit.spring.policy.InvalidSettingException;
 import java.lang.reflect.AnnotatedElement;
 import java.lang.reflect.Method;
@@ -10,7 +11,9 @@ import java.lang.reflect.Proxy;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
-import org.springframework.beans.factory.ListableBeanFactory;
+import org.jspecify.annotations.Nullable;
+import org.springframework.aop.framework.autoproxy.AutoProxyUtils;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.stereotype.Controller;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.ReflectionUtils;
@@ -27,17 +30,25 @@ final class StrayAnnotations {
 
     private StrayAnnotations() {}
 
-    static void check(ListableBeanFactory beans) {
+    /** Also checks the annotations on handlers whose mapping is no bean, as with Spring Data REST. */
+    static void check(ConfigurableListableBeanFactory beans) {
+        RouteInspector inspector = beans.getBeanProvider(RouteInspector.class).getIfAvailable();
         Arrays.stream(beans.getBeanDefinitionNames())
-                .map(name -> beans.getType(name, false))
+                .map(name -> targetType(beans, name))
                 .filter(Objects::nonNull)
                 .map(ClassUtils::getUserClass)
                 .filter(type -> !type.getName().startsWith("org.springframework."))
                 .distinct()
-                .forEach(StrayAnnotations::check);
+                .forEach(type -> check(type, inspector));
     }
 
-    private static void check(Class<?> type) {
+    /** An interface proxy's class lacks the annotations of the class behind it. */
+    private static @Nullable Class<?> targetType(ConfigurableListableBeanFactory beans, String name) {
+        Class<?> type = beans.getType(name, false);
+        return type != null && Proxy.isProxyClass(type) ? AutoProxyUtils.determineTargetClass(beans, name) : type;
+    }
+
+    private static void check(Class<?> type, @Nullable RouteInspector inspector) {
         Method[] methods;
         try {
             methods = ReflectionUtils.getUniqueDeclaredMethods(type, ReflectionUtils.USER_DECLARED_METHODS);
@@ -45,14 +56,18 @@ final class StrayAnnotations {
             // Spring MVC could not have read this class either, so it is a library's and no controller.
             return;
         }
+        boolean classIsLimited = isLimited(type);
         for (Method method : methods) {
+            if (inspector != null && (classIsLimited || isLimited(method)) && isHandler(type, method)) {
+                inspector.checkAnnotations(type, method);
+            }
             if (isLimited(method) && !isHandler(type, method)) {
                 throw new InvalidSettingException(
                         "@RateLimited on " + nameOf(type) + "." + method.getName() + "()",
                         "the method is no request handler, so nothing would be limited" + REMEDY);
             }
         }
-        if (isLimited(type) && Arrays.stream(methods).noneMatch(method -> isHandler(type, method))) {
+        if (classIsLimited && Arrays.stream(methods).noneMatch(method -> isHandler(type, method))) {
             throw new InvalidSettingException(
                     "@RateLimited on " + nameOf(type),
                     "the class has no request handlers, so nothing would be limited" + REMEDY);

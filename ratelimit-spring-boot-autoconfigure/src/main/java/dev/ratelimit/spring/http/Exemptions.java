@@ -1,13 +1,9 @@
 package dev.ratelimit.spring.http;
 
 import dev.ratelimit.Caller;
-import dev.ratelimit.Count;
-import dev.ratelimit.Limit;
-import dev.ratelimit.Policy;
 import dev.ratelimit.spring.policy.Key;
 import dev.ratelimit.spring.policy.KeyedPolicy;
 import java.security.Principal;
-import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -40,6 +36,11 @@ final class Exemptions {
         return user != null && coverUser(user.getName());
     }
 
+    /** Whether authentication may yet show the request to be an exempt user's. */
+    boolean mayCoverUser(InboundRequest request) {
+        return !users.isEmpty() && hasCredentials(request);
+    }
+
     boolean coverUser(@Nullable String name) {
         return name != null && users.contains(name);
     }
@@ -54,8 +55,7 @@ final class Exemptions {
      * does not lock out a health probe.
      */
     static @Nullable Caller guesser(Caller caller, KeyedPolicy keyed, Route route) {
-        Policy policy = keyed.policy();
-        boolean countsFailures = policy.count() == Count.FAILURES;
+        boolean countsFailures = keyed.policy().count().countsFailures();
         // A guesser would choose a new key each time, so only an address can stop one.
         if (!countsFailures && !caller.isAnonymous() && !keyed.key().has(Key.Kind.IP)) {
             return null;
@@ -64,9 +64,7 @@ final class Exemptions {
             return countsFailures ? caller : caller.withId("exempt path:" + caller.id());
         }
         // A caller's own limits win over an override, which could otherwise refuse the request that removes it.
-        List<Limit> limits = policy.planOf(caller).map(policy.plans()::get).orElse(policy.limits());
-        String configured = limits.stream().map(Limit::toString).collect(Collectors.joining(","));
-        return caller.withId("endpoint:" + caller.id()).withLimits(limits.isEmpty() ? "unlimited" : configured);
+        return keyed.withLimits(caller.withId("endpoint:" + caller.id()), keyed.configuredLimits(caller));
     }
 
     /** A browser's preflight has no body or cookie. A servlet that passes every method on would act on one that did. */

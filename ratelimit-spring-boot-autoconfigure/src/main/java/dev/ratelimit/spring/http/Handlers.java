@@ -6,12 +6,15 @@ import dev.ratelimit.spring.http.WebStack.Mapping;
 import dev.ratelimit.spring.policy.Annotations;
 import dev.ratelimit.spring.policy.Cost;
 import dev.ratelimit.spring.policy.MethodLimits;
+import java.lang.reflect.Proxy;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
+import org.springframework.aop.framework.AopProxyUtils;
+import org.springframework.aop.support.AopUtils;
 import org.springframework.http.server.PathContainer;
 import org.springframework.web.method.HandlerMethod;
 import org.springframework.web.util.pattern.PathPattern;
@@ -33,9 +36,20 @@ final class Handlers {
 
     record Handler(Mapping mapping, MethodLimits limits) {}
 
-    /** The limits to apply until the handler is reached, and the pattern that it was found by. */
-    record Forecast(MethodLimits limits, @Nullable PathPattern pattern) {
-        static final Forecast NONE = new Forecast(MethodLimits.NONE, null);
+    /**
+     * What is known before the handler is reached.
+     *
+     * @param limits the limits to apply until then
+     * @param certain false if the handler may turn out to have others
+     * @param candidates the handlers that may take the request, the likeliest first
+     */
+    record Forecast(MethodLimits limits, boolean certain, List<Entry<Handler>> candidates) {
+        static final Forecast NONE = new Forecast(MethodLimits.NONE, true, List.of());
+
+        @Nullable
+        PathPattern pattern() {
+            return candidates.isEmpty() ? null : candidates.get(0).rule().pattern();
+        }
     }
 
     private final PathIndex<Handler> index = new PathIndex<>();
@@ -56,7 +70,13 @@ final class Handlers {
     }
 
     MethodLimits limitsOf(HandlerMethod handler, Supplier<String> route) {
-        return annotations.of(handler.getBeanType(), handler.getMethod(), route);
+        if (!Proxy.isProxyClass(handler.getBeanType())) {
+            return annotations.of(handler.getBeanType(), handler.getMethod(), route);
+        }
+        // Behind an interface proxy, Spring's handler is the interface's method, which lacks the class's annotations.
+        Class<?> target = AopProxyUtils.ultimateTargetClass(
+                handler.createWithResolvedBean().getBean());
+        return annotations.of(target, AopUtils.getMostSpecificMethod(handler.getMethod(), target), route);
     }
 
     /** Without a request, the handlers' conditions on headers and parameters are taken to hold. */
@@ -71,8 +91,13 @@ final class Handlers {
         candidates.sort(LIKELIEST_FIRST);
         Entry<Handler> best = candidates.get(0);
         boolean sure = candidates.size() == 1 || request == null || isSure(best, candidates.get(1), request);
+        MethodLimits limits = sure ? best.value().limits : common(candidates);
         return new Forecast(
-                sure ? best.value().limits : common(candidates), best.rule().pattern());
+                limits,
+                sure
+                        || candidates.stream()
+                                .allMatch(entry -> entry.value().limits.equals(limits)),
+                candidates);
     }
 
     private void add(Mapping mapping, PathPatternParser parser) {

@@ -1,5 +1,6 @@
 package dev.ratelimit.spring.http;
 
+import dev.ratelimit.Algorithm;
 import dev.ratelimit.Caller;
 import dev.ratelimit.Decision;
 import dev.ratelimit.Ending;
@@ -10,17 +11,17 @@ import dev.ratelimit.spring.policy.Admissions;
 import dev.ratelimit.spring.policy.Key;
 import dev.ratelimit.spring.policy.KeyedPolicy;
 import dev.ratelimit.spring.policy.MethodLimits;
-import java.util.HashMap;
-import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
+import org.springframework.http.HttpHeaders;
 import org.springframework.web.util.pattern.PathPattern;
 
 /**
  * A request's {@link Admission}. An adapter calls {@link #decide} at each {@link Stage}, which charges the policies
- * whose callers have become known, then {@link #beforeResponse} and {@link #finish(int)}.
+ * whose callers have become known, then {@link #beforeResponse} and {@link #finish(int, InboundRequest, ResponseHeaders)}.
  */
 public final class HttpAdmission extends Admission {
     public enum Stage {
@@ -35,8 +36,10 @@ public final class HttpAdmission extends Admission {
     private String uri;
     private String method;
     private Addresses.@Nullable Address client;
-    private @Nullable Map<String, Supplier<@Nullable Caller>> resolved;
-    private @Nullable Supplier<Long> cost;
+    private @Nullable RequestResolvers resolvers;
+    private @Nullable Integer credentials;
+    private final ShownHeaders headers;
+    private int thrownStatus;
     private @Nullable RuntimeException fault;
     private boolean exemptCaller;
     private boolean authenticationPassed;
@@ -45,6 +48,7 @@ public final class HttpAdmission extends Admission {
     HttpAdmission(Admissions shared, HttpRules rules, InboundRequest request) {
         super(shared);
         this.rules = rules;
+        headers = new ShownHeaders(rules.headers);
         route = request.route(rules.routes, null);
         uri = request.uri();
         method = request.method();
@@ -52,6 +56,17 @@ public final class HttpAdmission extends Admission {
 
     public Route route() {
         return route;
+    }
+
+    public ShownHeaders headers() {
+        return headers;
+    }
+
+    /** Writes the headers again from a look at the store, for which it blocks. Call it if {@link #isStale}. */
+    public void refreshHeaders(ResponseHeaders response) {
+        if (decision().allowed()) {
+            headers.replace(this::peek, response);
+        }
     }
 
     public boolean awaitsAuthentication() {
@@ -74,32 +89,42 @@ public final class HttpAdmission extends Admission {
     /** Decides the policies that are due. While {@link #awaitsUpload}, call it again for the same stage. */
     public CompletableFuture<Decision> decide(Stage stage, InboundRequest request, Executor executor) {
         if (stage == Stage.AFTER_AUTHENTICATION) {
-            authenticationPassed = true;
-            if (!isAt(request)) {
-                follow(request.route(rules.routes, null), request);
-            } else if (route.operator() && !hasFailed()) {
-                // An operator whom the application's filters have let through has guessed nothing.
-                exemptCaller();
-            }
+            passAuthentication(request);
         }
         boolean mayReadUpload = awaitsUpload;
         awaitsUpload = false;
-        RequestKeys keys = new RequestKeys(this, request);
+        // On an exempt path, a charge is handed back unless the credentials prove wrong.
+        boolean mayBeRefunded =
+                route.exempt() || (stage != Stage.HANDLER && !route.forecast().certain());
+        RequestKeys keys = new RequestKeys(this, request, stage == Stage.HANDLER && request.isUpload());
         if (!isExempt(stage, keys)) {
             for (KeyedPolicy policy : route.policies()) {
-                if (!isDue(policy, stage)) {
+                if (has(policy.policy())) {
+                    checkUpload(policy, keys);
                     continue;
                 }
-                if (!mayReadUpload
-                        && policy.key().has(Key.Kind.PARAM)
-                        && policy.key().names(Key.Kind.PARAM).stream().anyMatch(request::isInUpload)) {
+                if (!applies(policy)) {
+                    continue;
+                }
+                if (policy.needsAuthentication() && stage == Stage.BEFORE_AUTHENTICATION) {
+                    mayBeRefunded |= limiter.modeOf(policy.name()) == Mode.ENFORCE;
+                } else if (!mayReadUpload && isInUpload(policy, request)) {
                     awaitsUpload = true;
                 } else {
                     meet(policy, keys);
                 }
             }
+            mayBeRefunded |=
+                    awaitsUpload || (stage == Stage.BEFORE_AUTHENTICATION && rules.exemptions.mayCoverUser(request));
         }
-        return decide(executor);
+        if (stage == Stage.BEFORE_AUTHENTICATION && (mayBeRefunded || countsEndings())) {
+            credentials = Objects.hash(
+                    request.header(HttpHeaders.AUTHORIZATION),
+                    request.header(rules.settings.apiKeyHeader()),
+                    request.header(HttpHeaders.COOKIE),
+                    client(request).callerId());
+        }
+        return decide(!mayBeRefunded, executor, request::hasHungUp);
     }
 
     /** Whether a key is in a multipart body, which is read only once the other policies have admitted the upload. */
@@ -120,9 +145,7 @@ public final class HttpAdmission extends Admission {
         if (!decision().allowed()) {
             return false;
         }
-        if (decision() != shown) {
-            show(response);
-        }
+        headers.afterStage(route.exempt() ? Decision.unlimited() : decision(), response);
         RuntimeException thrown = awaitsUpload ? null : fault;
         if (thrown != null) {
             fault = null;
@@ -131,46 +154,54 @@ public final class HttpAdmission extends Admission {
         return true;
     }
 
-    private Decision shown = Decision.unlimited();
-
-    private void show(ResponseHeaders response) {
-        Decision decision = decision();
-        if ((route.exempt() || !rules.headers.write(decision, response)) && shown.budget() != null) {
-            rules.headers.clear(response);
-        }
-        if (!decision.delay().isZero()) {
-            response.add(
-                    "Server-Timing",
-                    "ratelimit;dur=" + decision.delay().plusNanos(999_999).toMillis());
-        }
-        shown = decision;
-    }
-
     /** Sets a refusal's headers, and returns the rest of the answer. */
     public Rejection reject(ResponseHeaders response) {
         report(this::routeName);
+        headers.refused();
         return rules.rejections.of(decision(), response);
     }
 
     /** The last moment to change headers, and the first at which nothing more can refuse the request. */
-    public void beforeResponse(ResponseHeaders response, boolean crossOrigin) {
-        if (crossOrigin && decision().budget() != null) {
-            rules.headers.expose(response);
+    public void beforeResponse(int status, InboundRequest request, ResponseHeaders response) {
+        headers.beforeResponse(decision(), request, response);
+        if (authenticationPassed && status < 300 && countsEndings()) {
+            // A stream may go on for hours.
+            endAttempts(policy -> true);
         }
         if (!route.exempt()) {
             report(this::routeName);
         }
     }
 
-    public void finish(int status) {
-        if (route.exempt() && !hasFailed() && status != 401 && status != 403) {
-            limiter.refund(decision());
+    /** Notes an exception from a handler or a filter, since a catch-all handler may turn the caller's fault into a 500. */
+    public void handlerThrew(Throwable thrown) {
+        threw(thrown);
+        thrownStatus = ThrownStatus.of(thrown);
+    }
+
+    /** Call once when the request has ended, also if it was refused. */
+    public void finish(int sentStatus, InboundRequest request, ResponseHeaders response) {
+        int status = hasUserStoreFailed() ? 500 : sentStatus >= 500 && thrownStatus != 0 ? thrownStatus : sentStatus;
+        if (status == 401) {
+            refundIf((policy, caller) -> !route.exempt() && Credentials.wouldLinger(policy, caller, decision()));
+            if (!Credentials.isChallenge(this, request, response)) {
+                failed();
+            }
+        }
+        if (route.exempt() && decision().allowed() && !hasFailed() && status != 401 && status != 403) {
+            exemptCaller();
         } else if (status == 406) {
             // Spring finds that it cannot meet an Accept header only after the handler has done its work.
             finish(Ending.UNKNOWN);
         } else {
             finish(status >= 500 ? Ending.ERROR : status >= 400 ? Ending.FAILURE : Ending.SUCCESS);
         }
+    }
+
+    /** Users behind one address wait for its held tokens apart, so that one who floods leaves the others a place. */
+    @Override
+    protected @Nullable Caller holdWaiter() {
+        return credentials == null ? null : Caller.anonymous("credentials " + credentials);
     }
 
     /** Everyone shares a global budget, so there each address has its own places. */
@@ -188,25 +219,44 @@ public final class HttpAdmission extends Admission {
         return client;
     }
 
-    /** A resolver is asked once, however many policies name it. */
-    @Nullable
-    Caller resolved(String bean, Supplier<@Nullable Caller> resolver) {
-        if (resolved == null) {
-            resolved = new HashMap<>(2);
+    RequestResolvers resolvers() {
+        if (resolvers == null) {
+            resolvers = new RequestResolvers();
         }
-        Caller caller = resolved.computeIfAbsent(bean, absent -> once(resolver)).get();
-        return caller == null || caller.id().isBlank() ? null : caller;
+        return resolvers;
     }
 
-    /** Asks now, and repeats the answer or the exception. */
-    private static <T extends @Nullable Object> Supplier<T> once(Supplier<T> resolver) {
+    private void passAuthentication(InboundRequest request) {
+        authenticationPassed = true;
+        if (!isAt(request)) {
+            follow(request.route(rules.routes, null), request);
+        } else if (route.operator() && !hasFailed()) {
+            // An operator whom the application's filters have let through has guessed nothing.
+            exemptCaller();
+        }
+        if (countsEndings()) {
+            endAttempts(policy -> !Credentials.handlerMayCheck(policy, this, request));
+        }
+    }
+
+    private static boolean isInUpload(KeyedPolicy policy, InboundRequest request) {
+        return policy.key().has(Key.Kind.PARAM)
+                && policy.key().names(Key.Kind.PARAM).stream().anyMatch(request::isInUpload);
+    }
+
+    /** A key in the query spares reading the upload. Once the server has parsed that anyway, it must not disagree. */
+    private void checkUpload(KeyedPolicy policy, RequestKeys keys) {
+        if (keys.uploadParsed() && policy.key().has(Key.Kind.PARAM)) {
+            callerOn(policy, keys);
+        }
+    }
+
+    private Caller callerOn(KeyedPolicy policy, RequestKeys keys) {
         try {
-            T answer = resolver.get();
-            return () -> answer;
+            return policy.callerIn(keys);
         } catch (RuntimeException e) {
-            return () -> {
-                throw e;
-            };
+            noteFault(e, policy);
+            return Caller.anonymous(keys.address());
         }
     }
 
@@ -224,7 +274,9 @@ public final class HttpAdmission extends Admission {
         route = next;
         uri = request.uri();
         method = request.method();
-        cost = next.cost().equals(previous.cost()) ? cost : null;
+        if (!next.cost().equals(previous.cost())) {
+            resolvers().forgetCosts();
+        }
         revise((policy, charged) -> {
             if (previous.exempt() != next.exempt()) {
                 return null;
@@ -251,25 +303,19 @@ public final class HttpAdmission extends Admission {
         exemptCaller = true;
     }
 
-    private boolean isDue(KeyedPolicy policy, Stage stage) {
-        boolean known = policy.needsAuthentication()
-                ? stage != Stage.BEFORE_AUTHENTICATION && !route.exempt()
-                : !(route.exempt() && policy.policy().isGlobal());
-        return known && !has(policy) && limiter.modeOf(policy.name()) != Mode.OFF;
+    private boolean applies(KeyedPolicy policy) {
+        return !(route.exempt()
+                        && (policy.needsAuthentication() || policy.policy().isGlobal()))
+                && limiter.modeOf(policy.name()) != Mode.OFF;
     }
 
     private void meet(KeyedPolicy policy, RequestKeys keys) {
         rules.addresses.watchForProxy(keys.request());
-        if (!policy.policy().maxWait().isZero()) {
+        if (policy.policy().isGlobal()
+                && (!policy.policy().maxWait().isZero() || policy.policy().algorithm() == Algorithm.LEAKY_BUCKET)) {
             client(keys.request());
         }
-        Caller caller;
-        try {
-            caller = policy.callerIn(keys);
-        } catch (RuntimeException e) {
-            noteFault(e, policy);
-            caller = Caller.anonymous(keys.address());
-        }
+        Caller caller = callerOn(policy, keys);
         caller = route.exempt() ? Exemptions.guesser(caller, policy, route) : caller;
         if (caller != null) {
             add(policy, caller, costOn(policy, keys.request()));
@@ -284,9 +330,8 @@ public final class HttpAdmission extends Admission {
         if (resolver == null) {
             return route.cost().tokens();
         }
-        cost = cost == null ? once(() -> request.resolveCost(resolver)) : cost;
         try {
-            return cost.get() < 0 ? 1 : cost.get();
+            return resolvers().cost(resolver, request);
         } catch (RuntimeException e) {
             noteFault(e, policy);
             return 1;

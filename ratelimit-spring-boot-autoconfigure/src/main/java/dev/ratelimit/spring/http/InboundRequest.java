@@ -3,6 +3,7 @@ package dev.ratelimit.spring.http;
 import dev.ratelimit.Caller;
 import dev.ratelimit.spring.policy.MethodLimits;
 import java.security.Principal;
+import java.util.Collection;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpHeaders;
 import org.springframework.http.MediaType;
@@ -19,14 +20,29 @@ public interface InboundRequest {
     @Nullable
     String header(String name);
 
+    Collection<String> headerNames();
+
     SocketPeer peer();
+
+    boolean hasQuery();
+
+    /** Whether the client is known to have gone. It is polled during a wait, for a server that cancels nothing. */
+    default boolean hasHungUp() {
+        return false;
+    }
 
     /** The route to the handler that the request has {@code reached}, or to the one foreseen if that is null. */
     Route route(Routes routes, @Nullable MethodLimits reached);
 
-    /** The first value in the query or the form. */
+    /** The first value in the query or the form. If the server cannot read them, this throws what it does. */
     @Nullable
     String parameter(String name);
+
+    Collection<String> parameterNames(boolean withUpload);
+
+    /** The first part with this name as text, or null if there is none or the body is no upload. */
+    @Nullable
+    String part(String name);
 
     /** Whether finding the parameter means reading a multipart body. */
     boolean isInUpload(String parameter);
@@ -48,9 +64,13 @@ public interface InboundRequest {
 
     /** Whether the body is a form or an upload, and so may hold parameters. */
     default boolean hasFormBody() {
-        String type = header(HttpHeaders.CONTENT_TYPE);
-        return StringUtils.startsWithIgnoreCase(type, MediaType.APPLICATION_FORM_URLENCODED_VALUE)
-                || StringUtils.startsWithIgnoreCase(type, "multipart/");
+        return isUpload()
+                || StringUtils.startsWithIgnoreCase(
+                        header(HttpHeaders.CONTENT_TYPE), MediaType.APPLICATION_FORM_URLENCODED_VALUE);
+    }
+
+    default boolean isUpload() {
+        return StringUtils.startsWithIgnoreCase(header(HttpHeaders.CONTENT_TYPE), "multipart/");
     }
 
     default boolean hasBody() {

@@ -8,9 +8,12 @@ import dev.ratelimit.Refusal;
 import java.nio.charset.StandardCharsets;
 import java.time.Clock;
 import java.time.Duration;
+import java.util.Comparator;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.Set;
 import java.util.StringJoiner;
+import java.util.TreeSet;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.springframework.http.HttpHeaders;
@@ -19,6 +22,7 @@ import org.springframework.http.HttpHeaders;
 final class LimitHeaders {
     private final HeaderStyle style;
     private final List<String> names;
+    private final Set<String> owned = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
     private final String exposed;
     private final Clock clock;
 
@@ -28,6 +32,12 @@ final class LimitHeaders {
         this.exposed = Stream.concat(names.stream(), Stream.of(HttpHeaders.RETRY_AFTER))
                 .collect(Collectors.joining(", "));
         this.clock = clock;
+        owned.addAll(names);
+        if (style == HeaderStyle.STANDARD || style == HeaderStyle.STRUCTURED) {
+            // They are two drafts of one standard, and clients read them together.
+            owned.addAll(HeaderStyle.STANDARD.headerNames());
+            owned.addAll(HeaderStyle.STRUCTURED.headerNames());
+        }
     }
 
     /** Whole seconds, rounded up so that a caller who waits them is not early. */
@@ -37,13 +47,25 @@ final class LimitHeaders {
 
     /** Returns whether the decision has a limit to show. */
     boolean write(Decision decision, ResponseHeaders response) {
+        return write(decision, decision.allowed(), response);
+    }
+
+    /** A look at an {@code admitted} request's budgets may say that one more request would be refused. */
+    boolean write(Decision decision, boolean admitted, ResponseHeaders response) {
         Budget budget = decision.budget();
-        if (budget == null || !isShown(budget)) {
+        if (admitted && budget != null && (!decision.allowed() || !isShown(budget, true))) {
+            budget = decision.budgets().stream()
+                    .filter(other -> isShown(other, true))
+                    .min(Comparator.comparingLong(Budget::remaining))
+                    .orElse(null);
+        }
+        if (budget == null || !isShown(budget, admitted)) {
             return false;
         }
-        Duration reset = budget.refusal() == Refusal.RATE_LIMITED ? budget.retryAfter() : budget.resetAfter();
+        Duration reset =
+                !admitted && budget.refusal() == Refusal.RATE_LIMITED ? budget.retryAfter() : budget.resetAfter();
         if (style == HeaderStyle.STRUCTURED) {
-            writeStructured(decision, budget, seconds(reset), response);
+            writeStructured(decision, admitted, budget, seconds(reset), response);
         } else if (style != HeaderStyle.NONE) {
             long resetSeconds = style == HeaderStyle.LEGACY ? epochSeconds(budget, reset) : seconds(reset);
             response.set(names.get(0), Long.toString(budget.capacity()));
@@ -53,9 +75,14 @@ final class LimitHeaders {
         return true;
     }
 
-    /** Takes back what an earlier stage wrote. */
+    /** Takes back what was written. */
     void clear(ResponseHeaders response) {
-        names.forEach(response::remove);
+        owned.forEach(response::remove);
+    }
+
+    /** Whether a header of this name, as from an upstream service, would be taken for one of ours. */
+    boolean owns(String name) {
+        return owned.contains(name);
     }
 
     /** Lets scripts on the origins that the application allows read the headers. */
@@ -77,18 +104,23 @@ final class LimitHeaders {
         return onWholeSecond ? sinceEpoch.plusMillis(500).toSeconds() : seconds(sinceEpoch);
     }
 
-    /** A global budget would tell a caller how much traffic everyone else makes. */
-    private static boolean isShown(Budget budget) {
+    /**
+     * A global budget would tell a caller how much traffic everyone else makes, and a budget of failures is no limit on
+     * its requests. Both are shown only when they refuse.
+     */
+    private static boolean isShown(Budget budget, boolean admitted) {
+        boolean callersOwn =
+                !budget.policy().isGlobal() && !budget.policy().count().countsFailures();
         return !budget.shadow()
                 && budget.refusal() != Refusal.RATE_LIMITER_UNAVAILABLE
-                && (budget.refusal() != null || !budget.policy().isGlobal());
+                && (callersOwn || (!admitted && budget.refusal() != null));
     }
 
     private static void writeStructured(
-            Decision decision, Budget described, long resetSeconds, ResponseHeaders response) {
+            Decision decision, boolean admitted, Budget described, long resetSeconds, ResponseHeaders response) {
         StringJoiner policies = new StringJoiner(", ").add(quota(described, decision));
         for (Budget budget : decision.budgets()) {
-            if (isShown(budget) && !budget.equals(described)) {
+            if (isShown(budget, admitted) && !budget.equals(described)) {
                 policies.add(quota(budget, decision));
             }
         }

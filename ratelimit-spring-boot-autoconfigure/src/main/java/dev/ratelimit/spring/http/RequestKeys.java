@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpHeaders;
 
 /** Reads keys from a request, for one stage. */
-record RequestKeys(HttpAdmission admission, InboundRequest request) implements KeySource {
+record RequestKeys(HttpAdmission admission, InboundRequest request, boolean uploadParsed) implements KeySource {
     @Override
     public String address() {
         return client().callerId();
@@ -24,10 +24,17 @@ record RequestKeys(HttpAdmission admission, InboundRequest request) implements K
         return switch (part.kind()) {
             case API_KEY -> Key.named(apiKey(admission.rules.settings.apiKeyHeader()), null);
             case HEADER -> Key.named(request.header(part.name()), null);
-            case PARAM -> Key.named(parameter(part.name()), null);
+            case PARAM ->
+                Key.named(
+                        BoundParameter.read(
+                                part.name(),
+                                request,
+                                admission.route(),
+                                uploadParsed || request.isInUpload(part.name())),
+                        null);
             case PATH -> Key.named(variable(policy, part.name()), null);
             case USER -> Users.callerOf(request.user(true), policy.policy(), request::isUserInRole);
-            case BEAN -> admission.resolved(part.name(), () -> request.resolveCaller(part.name()));
+            case BEAN -> admission.resolvers().caller(part.name(), request);
             case GLOBAL, IP -> null;
         };
     }
@@ -41,12 +48,6 @@ record RequestKeys(HttpAdmission admission, InboundRequest request) implements K
         return credentials.equalsIgnoreCase("Bearer") || credentials.equalsIgnoreCase("Basic")
                 ? null
                 : credentials.substring(credentials.indexOf(' ') + 1);
-    }
-
-    private @Nullable String parameter(String name) {
-        String value = request.parameter(name);
-        // Logins call trim(), which also drops control characters.
-        return value == null ? null : value.trim();
     }
 
     private @Nullable String variable(KeyedPolicy policy, String name) {

@@ -22,9 +22,13 @@ public record Route(
         Cost cost,
         boolean exempt,
         boolean operator,
-        MethodLimits handler,
+        Handlers.Forecast forecast,
         @Nullable PathPattern pattern,
         List<PathContainer> paths) {
+
+    MethodLimits handler() {
+        return forecast.limits();
+    }
 
     /** For a path that Spring and the server read differently: it meets the policies of both readings. */
     public Route plus(Route other) {
@@ -38,7 +42,7 @@ public record Route(
                 cost.equals(Cost.DEFAULT) && other.cost.tokens() > cost.tokens() ? other.cost : cost,
                 exempt && other.exempt,
                 operator && other.operator,
-                handler,
+                forecast,
                 pattern == null ? other.pattern : pattern,
                 Stream.concat(paths.stream(), other.paths.stream()).toList());
     }

@@ -7,6 +7,7 @@ import dev.ratelimit.spring.policy.KeyedPolicies;
 import dev.ratelimit.spring.policy.KeyedPolicy;
 import dev.ratelimit.spring.policy.MethodLimits;
 import dev.ratelimit.text.Names;
+import java.lang.reflect.Method;
 import java.util.List;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
@@ -60,6 +61,11 @@ public final class RouteInspector {
     public List<Applied> forHandler(HandlerMethod handler, String method, String pattern) {
         MethodLimits limits = limiter.rules().routes.limitsOf(handler, () -> method + " " + pattern);
         return applied(limiter.rules().routes.of(method.toUpperCase(Locale.ROOT), PathRule.sample(pattern), limits));
+    }
+
+    /** Stops start-up for a fault in a handler's annotations. */
+    public void checkAnnotations(Class<?> type, Method method) {
+        limiter.rules().routes.annotations().check(type, method);
     }
 
     /** The id of the caller at an address. Throws {@link IllegalArgumentException} if the text is none. */

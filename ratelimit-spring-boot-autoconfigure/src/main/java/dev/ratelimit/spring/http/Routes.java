@@ -18,6 +18,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.env.Environment;
 import org.springframework.http.server.PathContainer;
@@ -33,7 +34,9 @@ public final class Routes {
     private final PathIndex<Exemption> exemptions = new PathIndex<>();
     private final Map<KeyedPolicy, List<PathRule>> pathsByPolicy = new HashMap<>();
     private final KeyedPolicies policies;
+    private final Annotations annotations;
     private final Handlers handlers;
+    private final PathSpellings spellings;
 
     private enum Exemption {
         LISTED,
@@ -69,7 +72,14 @@ public final class Routes {
                     PathRule.of(List.of("GET", "POST"), parser.parse(settings.endpointPath() + "/**")),
                     Exemption.OPERATOR);
         }
-        handlers = new Handlers(mappings, parser, new Annotations(policies, stack, environment));
+        spellings = new PathSpellings(
+                Stream.of(included, excluded, costs, exemptions)
+                        .flatMap(index -> index.entries().stream())
+                        .map(Entry::rule)
+                        .toList(),
+                stack.versionStrategy());
+        annotations = new Annotations(policies, stack, environment);
+        handlers = new Handlers(mappings, parser, annotations);
     }
 
     /**
@@ -83,7 +93,7 @@ public final class Routes {
             @Nullable InboundRequest request,
             @Nullable MethodLimits reached) {
         Forecast forecast = handlers.forecast(method, paths.get(0), request);
-        return route(method, paths, reached == null ? forecast : new Forecast(reached, forecast.pattern()));
+        return route(method, paths, reached == null ? forecast : new Forecast(reached, true, forecast.candidates()));
     }
 
     /** The route of a request that no controller will handle. */
@@ -97,6 +107,10 @@ public final class Routes {
 
     MethodLimits limitsOf(Object handler, Supplier<String> route) {
         return handler instanceof HandlerMethod method ? handlers.limitsOf(method, route) : MethodLimits.NONE;
+    }
+
+    Annotations annotations() {
+        return annotations;
     }
 
     KeyedPolicies policies() {
@@ -134,7 +148,8 @@ public final class Routes {
         PathRule.parseAll(prefix + "paths", given.paths(), parser).forEach(rule -> costs.add(rule, cost));
     }
 
-    private Route route(String method, List<PathContainer> paths, Forecast forecast) {
+    private Route route(String method, List<PathContainer> asSent, Forecast forecast) {
+        List<PathContainer> paths = spellings.of(asSent);
         MethodLimits handler = forecast.limits();
         List<KeyedPolicy> met = new ArrayList<>(handler.policies());
         PathPattern pattern = forecast.pattern();
@@ -157,7 +172,8 @@ public final class Routes {
             exempt |= entry.value() == Exemption.LISTED || handler.policies().isEmpty();
             operator |= entry.value() == Exemption.OPERATOR;
         }
-        return new Route(met, cost(method, paths, handler.cost()), exempt, exempt && operator, handler, pattern, paths);
+        return new Route(
+                met, cost(method, paths, handler.cost()), exempt, exempt && operator, forecast, pattern, paths);
     }
 
     private Cost cost(String method, List<PathContainer> paths, Cost annotated) {

@@ -4,6 +4,7 @@ import dev.ratelimit.spring.policy.Resolvers;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 import org.springframework.web.bind.annotation.RequestMethod;
 import org.springframework.web.method.HandlerMethod;
 import org.springframework.web.util.pattern.PathPatternParser;
@@ -14,6 +15,10 @@ public interface WebStack extends Resolvers {
 
     /** The controllers' parser, so that a policy's paths ignore case if theirs do. */
     PathPatternParser parser();
+
+    /** The controllers' {@code ApiVersionStrategy}, a type that each stack has its own of, and Spring 6 none. */
+    @Nullable
+    Object versionStrategy();
 
     /** What a mapping asks of a request beside its method and path. {@code OPAQUE} is a version or a custom condition. */
     enum Condition {

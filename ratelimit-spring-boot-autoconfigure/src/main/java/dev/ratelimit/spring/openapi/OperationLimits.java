@@ -30,9 +30,11 @@ final class OperationLimits {
         return enforced.isEmpty();
     }
 
-    /** A global policy sets headers only when it refuses. */
+    /** A global policy, or one that counts failures, sets headers only when it refuses. */
     boolean showInAdmittedResponses() {
-        return enforced.stream().anyMatch(each -> !each.policy().isGlobal());
+        return enforced.stream()
+                .anyMatch(each ->
+                        !each.policy().isGlobal() && !each.policy().count().countsFailures());
     }
 
     boolean denyInOutage() {
@@ -62,6 +64,7 @@ final class OperationLimits {
                                 : "The cost depends on the request.";
                     case REQUESTS -> "A request costs 1.";
                     case FAILURES -> "Only failed requests count.";
+                    case BAD_CREDENTIALS -> "Only failed authentications count.";
                     case SUCCESSES -> "Only successful requests count.";
                 });
         return text.toString();
@@ -74,7 +77,7 @@ final class OperationLimits {
         fields.put("limit", texts(inForce.on(policy)));
         fields.put("key", applied.key());
         fields.put("algorithm", policy.algorithm().toString());
-        fields.put("count", policy.count().name().toLowerCase(Locale.ROOT));
+        fields.put("count", policy.count().name().toLowerCase(Locale.ROOT).replace('_', '-'));
         if (applied.costResolver() == null) {
             fields.put("cost", applied.cost());
         }

@@ -2,16 +2,24 @@ package dev.ratelimit.spring.policy;
 
 import dev.ratelimit.Caller;
 import dev.ratelimit.Charge;
+import dev.ratelimit.Count;
 import dev.ratelimit.Decision;
 import dev.ratelimit.Ending;
+import dev.ratelimit.Policy;
 import dev.ratelimit.RateLimiter;
+import dev.ratelimit.Reservation;
 import dev.ratelimit.spring.RateLimitContext;
+import dev.ratelimit.spring.policy.PolicyCharge.State;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
-import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.ForkJoinPool;
+import java.util.concurrent.Future;
 import java.util.function.BiFunction;
+import java.util.function.BiPredicate;
+import java.util.function.BooleanSupplier;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -21,26 +29,18 @@ import org.jspecify.annotations.Nullable;
  * as its {@link RateLimitContext}, and so keeps no reference to a request.
  */
 public class Admission implements RateLimitContext {
-    /** A policy's charge, and whose place in the waiting room it would take. */
-    static final class Entry {
-        final KeyedPolicy policy;
-        final Caller waiter;
-        Charge charge;
-        boolean reserved;
-
-        Entry(KeyedPolicy policy, Charge charge, Caller waiter) {
-            this.policy = policy;
-            this.charge = charge;
-            this.waiter = waiter;
-        }
-    }
-
     protected final RateLimiter limiter;
     final Admissions shared;
-    private final List<Entry> entries = new ArrayList<>(4);
-    private final AtomicBoolean reported = new AtomicBoolean();
+    private final List<PolicyCharge> charges = new ArrayList<>(4);
     private volatile Decision decision = Decision.unlimited();
+    private volatile @Nullable Future<?> deciding;
     private volatile boolean failed;
+    private volatile boolean userStoreFailed;
+    private volatile boolean stale;
+    private volatile boolean reported;
+
+    /** Whether charges were reserved as holds, which a last stage or the ending has yet to confirm. */
+    private boolean provisional;
 
     public Admission(Admissions shared) {
         this.shared = shared;
@@ -52,14 +52,14 @@ public class Admission implements RateLimitContext {
     }
 
     public final void add(KeyedPolicy policy, Caller caller, long cost) {
-        if (!has(policy)) {
-            entries.add(new Entry(policy, Charge.of(policy.name(), caller, cost), waiterOn(policy, caller)));
+        if (!has(policy.policy())) {
+            charges.add(new PolicyCharge(policy, caller, cost, waiterOn(policy, caller)));
         }
     }
 
-    public final boolean has(KeyedPolicy policy) {
-        for (int i = 0; i < entries.size(); i++) {
-            if (entries.get(i).policy.policy() == policy.policy()) {
+    public final boolean has(Policy policy) {
+        for (int i = 0; i < charges.size(); i++) {
+            if (charges.get(i).policy == policy) {
                 return true;
             }
         }
@@ -67,13 +67,28 @@ public class Admission implements RateLimitContext {
     }
 
     /**
-     * Takes the charges that are pending, all or none, and completes on the executor once the work may start or is
-     * refused. No thread sleeps meanwhile. A refusal, or cancelling the result, refunds all earlier stages too.
+     * Takes the pending charges, all or none, and completes on the executor once the work may start or is refused. No
+     * thread sleeps meanwhile. A refusal, or cancelling the result, refunds all earlier stages too.
      */
     public final CompletableFuture<Decision> decide(Executor executor) {
-        return pending().isEmpty()
-                ? CompletableFuture.completedFuture(decision)
-                : new PendingDecision(this, executor).start();
+        return decide(true, executor, null);
+    }
+
+    /**
+     * As {@link #decide(Executor)}, for one of several stages.
+     *
+     * @param last false if a later stage may still refuse the work, so that these charges are only held
+     * @param hungUp polled on the executor during a wait, for a server that tells nobody; true cancels the result
+     */
+    protected final CompletableFuture<Decision> decide(
+            boolean last, Executor executor, @Nullable BooleanSupplier hungUp) {
+        if (!(last && provisional) && due(last).isEmpty()) {
+            return CompletableFuture.completedFuture(decision);
+        }
+        PendingDecision pending = new PendingDecision(this, last, executor, hungUp);
+        deciding = pending;
+        pending.reserve();
+        return pending;
     }
 
     /** Refuses the work on a decision that the application asked for itself. */
@@ -82,18 +97,63 @@ public class Admission implements RateLimitContext {
         decision = refusal;
     }
 
-    /** Refunds the policies that do not count this ending. After {@link #failed}, the ending is a failure. */
-    public final void finish(Ending ending) {
-        if (decision.allowed() && countsEndings()) {
-            limiter.finish(decision, failed ? Ending.FAILURE : ending);
+    /** Notes an exception from the work. If it says how authentication went, that outranks the ending. */
+    public final void threw(Throwable thrown) {
+        Ending ending = Users.endingOf(thrown);
+        userStoreFailed |= ending == Ending.ERROR;
+        if (ending == Ending.FAILURE) {
+            failed();
+        }
+    }
+
+    /**
+     * Call once when the work has ended, or was refused. It confirms what is held, and refunds the policies that do not
+     * count this ending. A policy that counts bad credentials ignores the ending: only {@link #failed} counts there.
+     */
+    public final synchronized void finish(Ending given) {
+        Ending ending = failed ? Ending.FAILURE : userStoreFailed ? Ending.ERROR : given;
+        for (PolicyCharge charge : charges) {
+            if (!decision.allowed()) {
+                // A refusal refunds everything, but a guess that was checked before it must still count.
+                if (failed && charge.policy.count().countsFailures()) {
+                    chargeLate(charge, ending);
+                }
+            } else if (charge.prefersLastStage() && (provisional || charge.state == State.PENDING)) {
+                shared.earlyTurns.begin(charge, decision);
+                if (charge.state == State.PENDING) {
+                    chargeLate(charge, ending);
+                }
+            }
+        }
+        if (decision.allowed()
+                && (provisional || countsEndings() || ending == Ending.REFUNDED || decision.hasHolds())) {
+            endAttempts(policy -> true);
+            limiter.finish(decision, ending);
         }
     }
 
     /** Tells the listeners of the decision. Only the first call after a policy was met has an effect. */
     public final void report(Supplier<@Nullable String> route) {
-        if ((!decision.allowed() || !entries.isEmpty()) && !reported.getAndSet(true)) {
-            shared.report(route, decision);
+        synchronized (this) {
+            if (reported || (decision.allowed() && charges.isEmpty() && decision == Decision.unlimited())) {
+                return;
+            }
+            reported = true;
         }
+        shared.report(route, decision);
+    }
+
+    /** Notes that the work itself has charged a policy through the Java API, which may outdate {@link #decision}. */
+    public final void charged(Policy policy) {
+        Future<?> own = deciding;
+        if (own != null && own.isDone() && has(policy)) {
+            stale = true;
+        }
+    }
+
+    /** Whether the work has changed its budgets since they were decided or {@linkplain #peek peeked} at. */
+    public final boolean isStale() {
+        return stale;
     }
 
     @Override
@@ -104,24 +164,71 @@ public class Admission implements RateLimitContext {
     @Override
     public final void failed() {
         failed = true;
+        endAttempts(policy -> true);
     }
 
     @Override
     public final void settle(long cost) {
         limiter.settle(decision, cost);
+        stale = true;
     }
 
     @Override
     public final void settle(String policy, long cost) {
         limiter.settle(decision, policy, cost);
+        stale = true;
+    }
+
+    /** Asks the store for the budgets as they are now, and blocks until it answers. */
+    protected final Decision peek() {
+        stale = false;
+        return limiter.peek(charges.stream()
+                .limit(PendingDecision.MAX_CHARGES)
+                .map(owed -> Charge.of(owed.policy.name(), owed.charge.caller(), 0))
+                .toList());
     }
 
     protected final boolean countsEndings() {
-        return entries.stream().anyMatch(entry -> entry.policy.policy().count().dependsOnEnding());
+        for (int i = 0; i < charges.size(); i++) {
+            if (charges.get(i).policy.count().dependsOnEnding()) {
+                return true;
+            }
+        }
+        return false;
     }
 
     protected final boolean hasFailed() {
         return failed;
+    }
+
+    protected final boolean hasUserStoreFailed() {
+        return userStoreFailed;
+    }
+
+    /** Ends the attempts on those of the policies that count bad credentials. A failure after that is charged anew. */
+    protected final synchronized void endAttempts(Predicate<KeyedPolicy> which) {
+        for (PolicyCharge charge : charges) {
+            if (charge.policy.count() != Count.BAD_CREDENTIALS || !decision.allowed() || !which.test(charge.keyed)) {
+                continue;
+            }
+            if (charge.state == State.RESERVED) {
+                limiter.finish(decision, charge.policy.name(), failed ? Ending.FAILURE : Ending.SUCCESS);
+                charge.state = failed ? State.FAILED : State.PASSED;
+            } else if (charge.state == State.PASSED && failed) {
+                chargeLate(charge, Ending.FAILURE);
+                charge.state = State.FAILED;
+            }
+        }
+    }
+
+    /** Hands back the charges on some policies, given with their callers. Call it before {@link #finish}. */
+    protected final void refundIf(BiPredicate<KeyedPolicy, Caller> which) {
+        for (PolicyCharge charge : List.copyOf(charges)) {
+            if (decision.allowed() && which.test(charge.keyed, charge.charge.caller())) {
+                limiter.finish(decision, charge.policy.name(), Ending.REFUNDED);
+                charges.remove(charge);
+            }
+        }
     }
 
     /** Whose places in the waiting room a charge takes. All spellings of a parameter share one caller's. */
@@ -129,38 +236,76 @@ public class Admission implements RateLimitContext {
         return policy.key().has(Key.Kind.PARAM) ? caller.withId(Key.fold(caller.id())) : caller;
     }
 
+    /** Whose places a wait for held tokens takes, where that is not the first charge's waiter. */
+    protected @Nullable Caller holdWaiter() {
+        return null;
+    }
+
     /**
      * Gives each charge the cost that {@code owed} returns for its policy and its cost so far, or drops it for null. If
      * any changes, all are refunded and pending again, so that they are still taken together.
      */
     protected final void revise(BiFunction<KeyedPolicy, Long, @Nullable Long> owed) {
-        for (Entry entry : List.copyOf(entries)) {
-            Long cost = owed.apply(entry.policy, entry.charge.cost());
+        for (PolicyCharge charge : List.copyOf(charges)) {
+            Long cost = owed.apply(charge.keyed, charge.charge.cost());
             if (cost == null) {
                 refund();
-                entries.remove(entry);
-            } else if (cost != entry.charge.cost()) {
+                charges.remove(charge);
+            } else if (cost != charge.charge.cost()) {
                 refund();
-                entry.charge = Charge.of(entry.charge.policy(), entry.charge.caller(), cost);
+                charge.charge = Charge.of(charge.policy.name(), charge.charge.caller(), cost);
             }
         }
     }
 
-    List<Entry> pending() {
-        List<Entry> pending = new ArrayList<>(entries);
-        pending.removeIf(entry -> entry.reserved);
-        return pending;
+    /** The pending charges that a stage takes. */
+    List<PolicyCharge> due(boolean last) {
+        List<PolicyCharge> due = new ArrayList<>();
+        for (PolicyCharge charge : charges) {
+            if (charge.state == State.PENDING
+                    && (last || !charge.prefersLastStage() || shared.earlyTurns.applyTo(charge))) {
+                due.add(charge);
+            }
+        }
+        return due;
     }
 
-    void reserved(List<Entry> step, Decision result) {
-        step.forEach(entry -> entry.reserved = true);
+    synchronized void reserved(List<PolicyCharge> step, Decision result, boolean confirmed) {
+        step.forEach(charge -> charge.state = State.RESERVED);
         decision = result;
+        provisional = !confirmed;
     }
 
     /** Hands everything back. The charges are pending again. */
-    protected final void refund() {
+    synchronized void refund() {
         limiter.refund(decision);
         decision = Decision.unlimited();
-        entries.forEach(entry -> entry.reserved = false);
+        provisional = false;
+        charges.forEach(charge -> charge.state = State.PENDING);
+    }
+
+    /** Hands everything back for good, for work that will not be done. */
+    synchronized void abandon() {
+        refund();
+        charges.clear();
+    }
+
+    /** Charges for work that has been done already, so nobody waits for the answer. */
+    @SuppressWarnings({"FutureReturnValueIgnored", "UnnecessaryMethodReference"})
+    private void chargeLate(PolicyCharge charge, Ending ending) {
+        Executor executor = ForkJoinPool.commonPool()::execute;
+        limiter.reserveAsync(new Reservation(
+                        Decision.unlimited(),
+                        List.of(charge.charge),
+                        PendingDecision.ANY_WAIT,
+                        true,
+                        () -> true,
+                        executor))
+                .thenAccept(late -> {
+                    limiter.finish(late, ending);
+                    if (charge.prefersLastStage()) {
+                        shared.earlyTurns.begin(charge, late);
+                    }
+                });
     }
 }

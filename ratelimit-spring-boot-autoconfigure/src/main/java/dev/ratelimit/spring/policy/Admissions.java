@@ -15,6 +15,7 @@ public final class Admissions {
 
     final RateLimiter limiter;
     final WaitingRoom waitingRoom;
+    final EarlyTurns earlyTurns = new EarlyTurns();
     private final List<RequestListener> listeners;
     private final AtomicBoolean listenerHasFailed = new AtomicBoolean();
 

@@ -48,7 +48,14 @@ public final class Annotations {
         return known != null ? known : compiled.computeIfAbsent(target, absent -> compile(type, method, route.get()));
     }
 
-    private synchronized MethodLimits compile(Class<?> beanType, Method method, String route) {
+    /** Stops start-up for a fault on a method that {@link #of} will see only when it is called. */
+    public void check(Class<?> type, Method method) {
+        if (!compiled.containsKey(new Target(type, method))) {
+            compile(type, method, null);
+        }
+    }
+
+    private synchronized MethodLimits compile(Class<?> beanType, Method method, @Nullable String route) {
         // An inherited method is annotated where it is declared, but its class may add an interface that is too.
         List<AnnotatedElement> places = new ArrayList<>(List.of(method));
         for (Class<?> type : ClassUtils.getAllInterfacesForClassAsSet(beanType)) {
@@ -117,7 +124,7 @@ public final class Annotations {
         }
     }
 
-    private KeyedPolicy inline(RateLimited annotation, String route, String where) {
+    private KeyedPolicy inline(RateLimited annotation, @Nullable String route, String where) {
         String keyText = resolve(annotation.key(), where);
         Key key = keyText.isEmpty() ? Key.USER : InvalidSettingException.reading(where, () -> Key.parse(keyText));
         String limits = resolve(String.join(",", annotation.limit()), where);

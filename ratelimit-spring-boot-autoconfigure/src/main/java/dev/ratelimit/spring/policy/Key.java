@@ -19,6 +19,7 @@ public final class Key {
     /** Longer values are cut here, which can merge callers but never makes a new one. */
     public static final int MAX_LENGTH = 8192;
 
+    private static final Pattern DOTTED_I = Pattern.compile("i\\u0307+");
     private static final Pattern HEADER_NAME = Pattern.compile("[\\w!#$%&'*.^`|~-]+");
 
     public enum Kind {
@@ -141,9 +142,16 @@ public final class Key {
         };
     }
 
-    /** Through upper case first, as equalsIgnoreCase does, so that a dotless i or a long s is no new account. */
+    /**
+     * Makes one name of all that a login which ignores case could take for the same. Comparing character by character,
+     * as {@code equalsIgnoreCase} does, equates İ, ı and i. Converting whole strings equates ß and ss, and gives İ a
+     * combining dot.
+     */
     public static String fold(String text) {
-        return text.toUpperCase(Locale.ROOT).toLowerCase(Locale.ROOT);
+        StringBuilder folded = new StringBuilder(text.length());
+        text.codePoints().forEach(c -> folded.appendCodePoint(Character.toLowerCase(Character.toUpperCase(c))));
+        return DOTTED_I.matcher(folded.toString().toUpperCase(Locale.ROOT).toLowerCase(Locale.ROOT))
+                .replaceAll("i");
     }
 
     private static Part parsePart(String part, String whole) {

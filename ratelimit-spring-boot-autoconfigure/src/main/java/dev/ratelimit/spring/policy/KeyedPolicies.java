@@ -34,15 +34,18 @@ public final class KeyedPolicies {
         }
     }
 
-    /** A policy of one handler's own. Those that would have the same name are numbered. */
-    KeyedPolicy addInline(String route, Key key, UnaryOperator<Policy.Builder> limits, String where) {
-        String name = route;
+    /** A policy of one handler's own. Those that would have the same name are numbered. Without a route it is only checked. */
+    KeyedPolicy addInline(@Nullable String route, Key key, UnaryOperator<Policy.Builder> limits, String where) {
+        String name = route == null ? where : route;
         for (int n = 2; byId.containsKey(name); n++) {
             name = route + " #" + n;
         }
         Policy policy = limits.apply(key.applyTo(Policy.named(name), settings.addressIds()))
                 .mode(settings.mode())
                 .build();
+        if (route == null) {
+            return withKey(policy, key, where);
+        }
         limiter.addPolicy(policy);
         return add(policy, key, where);
     }
@@ -77,6 +80,12 @@ public final class KeyedPolicies {
     }
 
     private KeyedPolicy add(Policy policy, Key key, String where) {
+        KeyedPolicy added = withKey(policy, key, where);
+        byId.put(policy.id(), added);
+        return added;
+    }
+
+    private KeyedPolicy withKey(Policy policy, Key key, String where) {
         if (key.has(Key.Kind.IP)) {
             settings.requireAddresses().accept(where + " limits by ip");
         }
@@ -84,9 +93,7 @@ public final class KeyedPolicies {
         for (String name : key.names(Key.Kind.BEAN)) {
             needsAuthentication |= resolvers.requireCallerResolver(name, where);
         }
-        KeyedPolicy added = new KeyedPolicy(policy, key, needsAuthentication);
-        byId.put(policy.id(), added);
-        return added;
+        return new KeyedPolicy(policy, key, needsAuthentication);
     }
 
     private @Nullable Policy inLimiter(String name) {

@@ -2,9 +2,11 @@ package dev.ratelimit.spring.policy;
 
 import dev.ratelimit.Caller;
 import dev.ratelimit.Count;
+import dev.ratelimit.Limit;
 import dev.ratelimit.Policy;
 import java.util.List;
 import java.util.StringJoiner;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -48,6 +50,17 @@ public record KeyedPolicy(Policy policy, Key key, boolean needsAuthentication) {
             }
         }
         return missing ? Caller.of(id.toString(), Caller.ANONYMOUS) : model.withId(id.toString());
+    }
+
+    /** The limits of the caller's plan, or else the policy's, before any override. */
+    public List<Limit> configuredLimits(Caller caller) {
+        return policy.planOf(caller).map(policy.plans()::get).orElse(policy.limits());
+    }
+
+    /** The caller with these limits as its own on this policy. None is unlimited. */
+    public Caller withLimits(Caller caller, List<Limit> limits) {
+        String text = limits.stream().map(Limit::toString).collect(Collectors.joining(","));
+        return caller.withLimitsFor(name(), limits.isEmpty() ? "unlimited" : text);
     }
 
     private @Nullable Caller callerOf(Key.Part part, KeySource source) {

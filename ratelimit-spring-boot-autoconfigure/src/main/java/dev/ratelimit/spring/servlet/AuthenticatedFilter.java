@@ -30,9 +30,9 @@ final class AuthenticatedFilter extends OncePerRequestFilter {
         HttpAdmission admission = ServletLimiter.admissionOf(request);
         HttpServletRequest onward = request;
         if (admission != null && HandlerStage.reachesNewHandler(request)) {
-            onward = admission.awaitsAuthentication()
-                    ? limiter.filter(admission, HttpAdmission.Stage.AFTER_AUTHENTICATION, request, response)
-                    : limiter.protect(request, response);
+            HttpAdmission.Stage stage =
+                    admission.awaitsAuthentication() ? HttpAdmission.Stage.AFTER_AUTHENTICATION : null;
+            onward = limiter.filter(admission, stage, limiter.guard(request, response), response);
         }
         if (onward != null) {
             chain.doFilter(onward, response);

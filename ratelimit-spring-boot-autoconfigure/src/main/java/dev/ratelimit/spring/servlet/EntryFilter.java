@@ -1,22 +1,16 @@
 package dev.ratelimit.spring.servlet;
 
 import dev.ratelimit.spring.http.HttpAdmission;
-import jakarta.servlet.AsyncEvent;
-import jakarta.servlet.AsyncListener;
 import jakarta.servlet.DispatcherType;
 import jakarta.servlet.Filter;
 import jakarta.servlet.FilterChain;
 import jakarta.servlet.ServletException;
-import jakarta.servlet.ServletOutputStream;
 import jakarta.servlet.ServletRequest;
 import jakarta.servlet.ServletResponse;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
-import jakarta.servlet.http.HttpServletResponseWrapper;
 import java.io.IOException;
-import java.io.PrintWriter;
 import org.jspecify.annotations.Nullable;
-import org.springframework.http.HttpHeaders;
 import org.springframework.web.context.request.RequestContextHolder;
 import org.springframework.web.filter.RequestContextFilter;
 import org.springframework.web.util.WebUtils;
@@ -43,13 +37,14 @@ final class EntryFilter implements Filter {
             chain.doFilter(request, servletResponse);
             return;
         }
-        HttpAdmission admission = limiter.open(request);
-        boolean crossOrigin = request.getHeader(HttpHeaders.ORIGIN) != null;
-        WatchedResponse response = new WatchedResponse((HttpServletResponse) servletResponse, admission, crossOrigin);
+        HttpServletRequest guarded = limiter.guard(request, (HttpServletResponse) servletResponse);
+        HttpAdmission admission = limiter.open(guarded);
+        WatchedResponse response =
+                new WatchedResponse((HttpServletResponse) servletResponse, admission, limiter.inbound(request));
         boolean thrown = true;
         try {
             HttpServletRequest onward =
-                    limiter.filter(admission, HttpAdmission.Stage.BEFORE_AUTHENTICATION, request, response);
+                    limiter.filter(admission, HttpAdmission.Stage.BEFORE_AUTHENTICATION, guarded, response);
             if (onward != null && admission.watchesForFailure()) {
                 watchForFailedLogin(admission, onward, response, chain);
             } else if (onward != null) {
@@ -87,8 +82,8 @@ final class EntryFilter implements Filter {
             chain.doFilter(request, response);
         }
         Object failure = lastLoginFailure(request);
-        if (failure != null && !failure.equals(earlierFailure)) {
-            admission.failed();
+        if (failure instanceof Throwable thrown && !failure.equals(earlierFailure)) {
+            admission.threw(thrown);
         }
     }
 
@@ -102,78 +97,5 @@ final class EntryFilter implements Filter {
         } catch (IllegalStateException sessionJustEnded) {
             return null;
         }
-    }
-
-    /** Tells the admission when the response is about to be sent, and how it ended. */
-    private static final class WatchedResponse extends HttpServletResponseWrapper implements AsyncListener {
-        private final HttpAdmission admission;
-        private final boolean crossOrigin;
-
-        WatchedResponse(HttpServletResponse response, HttpAdmission admission, boolean crossOrigin) {
-            super(response);
-            this.admission = admission;
-            this.crossOrigin = crossOrigin;
-        }
-
-        void end(boolean thrown) {
-            admission.finish(thrown && !isCommitted() ? SC_INTERNAL_SERVER_ERROR : getStatus());
-            beforeSending();
-        }
-
-        private void beforeSending() {
-            admission.beforeResponse(new ServletHeaders(this), crossOrigin && !isCommitted());
-        }
-
-        @Override
-        public ServletOutputStream getOutputStream() throws IOException {
-            beforeSending();
-            return super.getOutputStream();
-        }
-
-        @Override
-        public PrintWriter getWriter() throws IOException {
-            beforeSending();
-            return super.getWriter();
-        }
-
-        @Override
-        public void flushBuffer() throws IOException {
-            beforeSending();
-            super.flushBuffer();
-        }
-
-        @Override
-        public void sendRedirect(String location) throws IOException {
-            beforeSending();
-            super.sendRedirect(location);
-        }
-
-        @Override
-        public void sendError(int status) throws IOException {
-            beforeSending();
-            super.sendError(status);
-        }
-
-        @Override
-        public void sendError(int status, String message) throws IOException {
-            beforeSending();
-            super.sendError(status, message);
-        }
-
-        @Override
-        public void onComplete(AsyncEvent event) {
-            end(false);
-        }
-
-        @Override
-        public void onStartAsync(AsyncEvent event) {
-            event.getAsyncContext().addListener(this);
-        }
-
-        @Override
-        public void onTimeout(AsyncEvent event) {}
-
-        @Override
-        public void onError(AsyncEvent event) {}
     }
 }

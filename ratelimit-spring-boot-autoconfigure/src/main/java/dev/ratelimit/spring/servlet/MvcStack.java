@@ -15,6 +15,7 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import org.springframework.context.ApplicationContext;
 import org.springframework.util.ClassUtils;
 import org.springframework.web.servlet.DispatcherServlet;
@@ -79,6 +80,19 @@ final class MvcStack implements WebStack {
                 .orElse(PathPatternParser.defaultInstance);
     }
 
+    @Override
+    public @Nullable Object versionStrategy() {
+        return handlerMappings()
+                .filter(mapping -> HAS_VERSIONS)
+                .flatMap(mapping -> Stream.<Object>ofNullable(mapping.getApiVersionStrategy()))
+                .findFirst()
+                .orElse(null);
+    }
+
+    boolean hasResolvers() {
+        return !callerResolvers.isEmpty() || !costResolvers.isEmpty();
+    }
+
     boolean isDispatcher(String servletName, ServletContext servletContext) {
         return dispatcherServlets.computeIfAbsent(servletName, name -> {
             // MockMvc registers no servlet.
@@ -116,7 +130,7 @@ final class MvcStack implements WebStack {
                     && info.getProducesCondition().getMatchingCondition(request) != null
                     && (inbound.hasFormBody() || info.getParamsCondition().getMatchingCondition(request) != null);
         } catch (RuntimeException malformed) {
-            // MVC meets the same fault, and answers it.
+            // MVC meets the same fault, which the guard repeats, and answers it.
             return false;
         } finally {
             ProducesRequestCondition.clearMediaTypesAttribute(request);

@@ -157,12 +157,14 @@ final class RefusalCors {
 
         @Override
         public @Nullable String getParameter(String name) {
-            return FormRequest.isMultipart(this) ? FormRequest.queryParameter(this, name) : super.getParameter(name);
+            return GuardedRequest.isMultipart(this)
+                    ? GuardedRequest.query(this).getFirst(name)
+                    : super.getParameter(name);
         }
 
         @Override
         public Map<String, String[]> getParameterMap() {
-            return FormRequest.isMultipart(this) ? Map.of() : super.getParameterMap();
+            return GuardedRequest.isMultipart(this) ? Map.of() : super.getParameterMap();
         }
     }
 

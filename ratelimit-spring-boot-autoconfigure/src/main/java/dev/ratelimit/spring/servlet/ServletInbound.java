@@ -6,18 +6,31 @@ import dev.ratelimit.spring.http.Proxies;
 import dev.ratelimit.spring.http.Route;
 import dev.ratelimit.spring.http.Routes;
 import dev.ratelimit.spring.http.SocketPeer;
+import dev.ratelimit.spring.policy.Key;
 import dev.ratelimit.spring.policy.MethodLimits;
 import dev.ratelimit.spring.policy.Users;
+import dev.ratelimit.text.Names;
+import jakarta.servlet.ServletException;
 import jakarta.servlet.http.HttpServletMapping;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.MappingMatch;
+import jakarta.servlet.http.Part;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.charset.StandardCharsets;
 import java.security.Principal;
+import java.util.Collection;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.springframework.http.HttpStatus;
 import org.springframework.http.server.PathContainer;
+import org.springframework.web.server.ResponseStatusException;
 import org.springframework.web.servlet.HandlerMapping;
 import org.springframework.web.util.ServletRequestPathUtils;
 import org.springframework.web.util.WebUtils;
@@ -26,6 +39,8 @@ import org.springframework.web.util.WebUtils;
 record ServletInbound(HttpServletRequest request, MvcStack stack, Proxies proxies) implements InboundRequest {
     /** For paths that the server has decoded already. */
     private static final PathContainer.Options DECODED = PathContainer.Options.create('/', false);
+
+    private static final int MAX_PART_BYTES = 4 * Key.MAX_LENGTH;
 
     @Override
     public String method() {
@@ -91,21 +106,6 @@ record ServletInbound(HttpServletRequest request, MvcStack stack, Proxies proxie
     }
 
     @Override
-    public @Nullable String parameter(String name) {
-        String value = FormRequest.isMultipart(request) ? FormRequest.queryParameter(request, name) : null;
-        try {
-            return value == null ? request.getParameter(name) : value;
-        } catch (RuntimeException malformed) {
-            return null;
-        }
-    }
-
-    @Override
-    public boolean isInUpload(String parameter) {
-        return FormRequest.isMultipart(request) && FormRequest.queryParameter(request, parameter) == null;
-    }
-
-    @Override
     public @Nullable String pathVariable(String name) {
         return request.getAttribute(HandlerMapping.URI_TEMPLATE_VARIABLES_ATTRIBUTE) instanceof Map<?, ?> variables
                 ? (String) variables.get(name)
@@ -129,12 +129,93 @@ record ServletInbound(HttpServletRequest request, MvcStack stack, Proxies proxie
     }
 
     @Override
+    public Collection<String> headerNames() {
+        return Collections.list(request.getHeaderNames());
+    }
+
+    @Override
+    public boolean hasQuery() {
+        return request.getQueryString() != null;
+    }
+
+    @Override
+    public boolean hasHungUp() {
+        return TomcatAccess.hasHungUp(request);
+    }
+
+    @Override
+    public @Nullable String parameter(String name) {
+        String inQuery = isUpload() ? GuardedRequest.query(request).getFirst(name) : null;
+        return inQuery != null || isBrokenUpload() ? inQuery : request.getParameter(name);
+    }
+
+    @Override
+    public Collection<String> parameterNames(boolean withUpload) {
+        return (isUpload() && !withUpload) || isBrokenUpload()
+                ? GuardedRequest.query(request).keySet()
+                : request.getParameterMap().keySet();
+    }
+
+    @Override
+    public @Nullable String part(String name) {
+        try {
+            Part part = isUpload() ? request.getPart(name) : null;
+            if (part == null) {
+                return null;
+            }
+            // A field was decoded in the form's charset, which may not be the one below.
+            String[] values = part.getSubmittedFileName() == null ? request.getParameterValues(name) : null;
+            if (values != null) {
+                return values[
+                        Math.min(
+                                values.length - 1,
+                                GuardedRequest.query(request)
+                                        .getOrDefault(name, List.of())
+                                        .size())];
+            }
+            if (part.getSize() > MAX_PART_BYTES) {
+                throw new ResponseStatusException(
+                        HttpStatus.BAD_REQUEST, "The part " + Names.quote(name) + " is too long");
+            }
+            try (InputStream content = part.getInputStream()) {
+                return new String(content.readNBytes(MAX_PART_BYTES), StandardCharsets.UTF_8);
+            }
+        } catch (IOException | ServletException | IllegalStateException brokenUpload) {
+            return null;
+        }
+    }
+
+    @Override
+    public boolean isInUpload(String parameter) {
+        return isUpload() && !GuardedRequest.query(request).containsKey(parameter);
+    }
+
+    /** The server fails the application for such an upload too, and the application may have its own answer to that. */
+    private boolean isBrokenUpload() {
+        try {
+            return isUpload() && request.getParts() == null;
+        } catch (IOException | ServletException | IllegalStateException broken) {
+            return true;
+        }
+    }
+
+    @Override
     public @Nullable Caller resolveCaller(String bean) {
-        return Objects.requireNonNull(stack.callerResolvers.get(bean)).resolve(request);
+        return rewinding(
+                () -> Objects.requireNonNull(stack.callerResolvers.get(bean)).resolve(request));
     }
 
     @Override
     public long resolveCost(String bean) {
-        return Objects.requireNonNull(stack.costResolvers.get(bean)).resolve(request);
+        return rewinding(
+                () -> Objects.requireNonNull(stack.costResolvers.get(bean)).resolve(request));
+    }
+
+    private <T extends @Nullable Object> T rewinding(Supplier<T> resolver) {
+        try {
+            return resolver.get();
+        } finally {
+            Optional.ofNullable(GuardedRequest.in(request)).ifPresent(GuardedRequest::rewind);
+        }
     }
 }

@@ -11,18 +11,25 @@ import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
 import java.io.InterruptedIOException;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
+import org.springframework.http.HttpStatus;
 import org.springframework.http.HttpStatusCode;
 import org.springframework.http.MediaType;
+import org.springframework.web.context.request.RequestContextHolder;
+import org.springframework.web.context.request.ServletRequestAttributes;
 import org.springframework.web.servlet.HandlerMapping;
-import org.springframework.web.util.WebUtils;
 
 /**
  * Admits, holds or refuses a servlet request, on its own thread. It is asked at three stages: see {@link EntryFilter},
  * {@link AuthenticatedFilter} and {@link HandlerStage}.
  */
 final class ServletLimiter {
+    static final String UNREADABLE_BODY = "The body is too large, is cut short, or names an unknown charset.";
+
     private final HttpLimiter limiter;
     private final MvcStack stack;
     private final WebSettings settings;
@@ -39,49 +46,80 @@ final class ServletLimiter {
         return request.getAttribute(RateLimitContext.ATTRIBUTE) instanceof HttpAdmission admission ? admission : null;
     }
 
-    HttpAdmission open(HttpServletRequest request) {
-        HttpAdmission admission = limiter.open(inbound(request));
-        request.setAttribute(RateLimitContext.ATTRIBUTE, admission);
+    /** The admission of the request that this thread works for. */
+    static Optional<HttpAdmission> onThisThread() {
+        try {
+            return RequestContextHolder.getRequestAttributes() instanceof ServletRequestAttributes attributes
+                    ? Optional.ofNullable(admissionOf(attributes.getRequest()))
+                    : Optional.empty();
+        } catch (IllegalStateException requestHasEnded) {
+            return Optional.empty();
+        }
+    }
+
+    /** The request with a guard in it, which is {@linkplain #filter passed on} only where it is needed. */
+    HttpServletRequest guard(HttpServletRequest request, HttpServletResponse response) {
+        GuardedRequest known = GuardedRequest.in(request);
+        GuardedRequest guard = known == null ? new GuardedRequest(request, response, settings.maxFormBytes()) : known;
+        guard.guard();
+        return known == null ? guard : request;
+    }
+
+    HttpAdmission open(HttpServletRequest guarded) {
+        HttpAdmission admission = limiter.open(inbound(guarded));
+        guarded.setAttribute(RateLimitContext.ATTRIBUTE, admission);
         return admission;
     }
 
-    /** Returns the request to pass down the filter chain, or null if it has been answered. */
+    /**
+     * Decides a filter's stage, if it has one, for a request from {@link #guard}. Returns the request to pass down the
+     * filter chain, or null if it has been answered.
+     */
     @Nullable
     HttpServletRequest filter(
-            HttpAdmission admission, Stage stage, HttpServletRequest request, HttpServletResponse response)
+            HttpAdmission admission, @Nullable Stage stage, HttpServletRequest guarded, HttpServletResponse response)
             throws IOException {
-        HttpServletRequest guarded = protect(request, response);
-        FormRequest form = guarded instanceof FormRequest wrapper ? wrapper.guard() : null;
+        GuardedRequest guard = Objects.requireNonNull(GuardedRequest.in(guarded));
         try {
-            if (!admit(admission, stage, guarded, response) || !release(form, response)) {
+            if ((stage != null && !admit(admission, stage, guarded, response)) || !isReadable(guard, response)) {
                 return null;
             }
         } catch (RuntimeException e) {
-            if (refusals.answerThrown(e, request, response) || refusals.answerAsMvcWould(e, request, response)) {
+            guard.release();
+            if (refusals.answerThrown(e, guarded, response) || refusals.answerAsMvcWould(e, guarded, response)) {
                 return null;
             }
             throw e;
+        } finally {
+            guard.release();
         }
-        // An interceptor cannot replace the request, so the last filter leaves the wrapper in place for it.
-        return form == null || stage == Stage.AFTER_AUTHENTICATION ? guarded : form.onward();
-    }
-
-    HttpServletRequest protect(HttpServletRequest request, HttpServletResponse response) {
-        return FormRequest.protect(request, response, settings.maxFormBytes());
+        // An interceptor cannot replace the request, so the last filter leaves the guard in place if it may read a
+        // body.
+        boolean mayReadLater = stage != Stage.BEFORE_AUTHENTICATION
+                && (guard.isFormPost() || (stack.hasResolvers() && guard.getContentType() != null));
+        return guard.keepsAnything() || mayReadLater || !guard.equals(guarded)
+                ? guarded
+                : (HttpServletRequest) guard.getRequest();
     }
 
     /** Returns whether the request may go on to the handler. If not, it has been answered. */
     boolean admitTo(Object handler, HttpAdmission admission, HttpServletRequest request, HttpServletResponse response)
             throws IOException {
-        FormRequest form = WebUtils.getNativeRequest(request, FormRequest.class);
-        if (form != null) {
-            form.guard();
+        HttpServletRequest guarded = guard(request, response);
+        GuardedRequest guard = Objects.requireNonNull(GuardedRequest.in(guarded));
+        try {
+            admission.reach(
+                    handler,
+                    () -> String.valueOf(request.getAttribute(HandlerMapping.BEST_MATCHING_PATTERN_ATTRIBUTE)),
+                    inbound(guarded));
+            boolean admitted = admit(admission, Stage.HANDLER, guarded, response) && isReadable(guard, response);
+            if (admitted && !guarded.equals(request)) {
+                guard.requireNothingKept();
+            }
+            return admitted;
+        } finally {
+            guard.release();
         }
-        admission.reach(
-                handler,
-                () -> String.valueOf(request.getAttribute(HandlerMapping.BEST_MATCHING_PATTERN_ATTRIBUTE)),
-                inbound(request));
-        return admit(admission, Stage.HANDLER, request, response) && release(form, response);
     }
 
     private boolean admit(
@@ -97,12 +135,15 @@ final class ServletLimiter {
                     request.setAttribute(
                             RateLimitContext.DECISION_ATTRIBUTE, decision == Decision.unlimited() ? null : decision);
                 }
+            } catch (CancellationException hungUp) {
+                response.setStatus(HttpStatus.TOO_MANY_REQUESTS.value());
+                return false;
             } catch (InterruptedException e) {
                 pending.cancel(false);
                 Thread.currentThread().interrupt();
                 throw new InterruptedIOException("Interrupted while the request waited for its turn");
             }
-            if (!admission.admit(new ServletHeaders(response))) {
+            if (!admission.admit(ServletHeaders.of(response))) {
                 refusals.write(admission, request, response);
                 return false;
             }
@@ -110,17 +151,17 @@ final class ServletLimiter {
         return true;
     }
 
-    private ServletInbound inbound(HttpServletRequest request) {
+    ServletInbound inbound(HttpServletRequest request) {
         return new ServletInbound(request, stack, settings.proxies());
     }
 
-    /** Returns false if the form could not be read, and the request has been answered. */
-    private static boolean release(@Nullable FormRequest form, HttpServletResponse response) throws IOException {
-        HttpStatusCode fault = form == null ? null : form.release();
+    /** Returns false if the body could not be read, and the request has been answered. */
+    private static boolean isReadable(GuardedRequest guard, HttpServletResponse response) throws IOException {
+        HttpStatusCode fault = guard.release();
         if (fault != null) {
             response.setStatus(fault.value());
             response.setContentType(MediaType.TEXT_PLAIN_VALUE);
-            response.getWriter().write("The form is too large, is cut short, or names an unknown charset.");
+            response.getWriter().write(UNREADABLE_BODY);
         }
         return fault == null;
     }

@@ -1,11 +1,13 @@
 package dev.ratelimit.spring.servlet;
 
+import dev.ratelimit.DecisionListener;
 import dev.ratelimit.spring.http.HttpLimiter;
 import dev.ratelimit.spring.http.RouteInspector;
 import dev.ratelimit.spring.http.WebSettings;
 import jakarta.servlet.DispatcherType;
 import jakarta.servlet.Filter;
 import org.apache.catalina.valves.ValveBase;
+import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.web.servlet.FilterRegistrationBean;
 import org.springframework.boot.web.servlet.ServletContextInitializer;
@@ -39,6 +41,13 @@ public final class ServletLimiterConfiguration {
         return new AuthenticatedFilter(limiter);
     }
 
+    /** A charge that a handler makes through the Java API outdates the headers that were written before it. */
+    @Bean
+    static DecisionListener rateLimitHandlerCharges() {
+        return (policy, caller, outcome) ->
+                ServletLimiter.onThisThread().ifPresent(admission -> admission.charged(policy));
+    }
+
     /** Every handler mapping picks up a bean of this type, however MVC is configured. */
     @Bean
     MappedInterceptor rateLimitInterceptor(ServletLimiter limiter) {
@@ -51,6 +60,11 @@ public final class ServletLimiterConfiguration {
         @Bean
         AuthenticationFailures rateLimitAuthenticationFailures() {
             return new AuthenticationFailures();
+        }
+
+        @Bean
+        static AuthenticationFailures.Unpublished rateLimitUnpublishedFailures(ObjectProvider<WebSettings> settings) {
+            return new AuthenticationFailures.Unpublished(settings);
         }
     }
 

@@ -59,10 +59,13 @@ final class ServletRefusals implements HandlerExceptionResolver, Ordered, SmartI
         }
     }
 
-    /** Answers for a refusal that the application threw, and returns false if the exception is something else. */
+    /** Notes what the application threw. If it is a refusal, answers for it and returns true. */
     boolean answerThrown(Throwable thrown, HttpServletRequest request, HttpServletResponse response)
             throws IOException {
         HttpAdmission admission = ServletLimiter.admissionOf(request);
+        if (admission != null) {
+            admission.handlerThrew(thrown);
+        }
         if (admission == null
                 || response.isCommitted()
                 || !(NestedExceptionUtils.getMostSpecificCause(thrown)
@@ -88,7 +91,7 @@ final class ServletRefusals implements HandlerExceptionResolver, Ordered, SmartI
         ServerHttpObservationFilter.findObservationContext(request)
                 .ifPresent(observation -> observe(admission, observation));
         response.resetBuffer();
-        Rejection rejection = admission.reject(new ServletHeaders(response));
+        Rejection rejection = admission.reject(ServletHeaders.of(response));
         response.setStatus(rejection.status());
         if (request.getHeader(HttpHeaders.ORIGIN) != null) {
             cors.apply(request, response);

@@ -315,6 +315,26 @@ class RateLimitEndpointTest {
     }
 
     @Test
+    void explainJoinsAKeysPartsAsARequestDoes() {
+        assertThat(app.statuses(2, "/tenant", "X-User", "ada", "X-Token", "acme"))
+                .containsExactly(200, 429);
+
+        for (String caller : List.of("'user':'ada','caller':'acme'", "'caller':'ada+acme'")) {
+            assertThat(value(post("explain", "{'path':'/tenant'," + caller + "}"), "$.allowed"))
+                    .isEqualTo(false);
+            assertThat(value(post("usage", "{'policy':'tenant'," + caller + "}"), "$.allowed"))
+                    .isEqualTo(false);
+        }
+        assertThat(value(post("explain", "{'path':'/tenant','user':'bob','caller':'acme'}"), "$.allowed"))
+                .isEqualTo(true);
+        for (String onePart : List.of("'user':'ada'", "'caller':'acme'")) {
+            Reply reply = post("explain", "{'path':'/tenant'," + onePart + "}");
+            assertThat(object(reply, "$")).doesNotContainKey("allowed");
+            assertThat(value(reply, "$.policies[0].needs")).isEqualTo("'user' and 'caller'");
+        }
+    }
+
+    @Test
     void explainTakesACallerAsUsageDoes() {
         app.statuses(6, "/v1/search", WITH_KEY);
 
@@ -428,7 +448,8 @@ class RateLimitEndpointTest {
             override | {'policy':'global','limit':'99/s','apiKey':'SECRET'}     | has no callers
             reset    | {'policy':'per-key'}                                     | give 'apiKey', or 'address'
             reset    | {'policy':'login','user':'ada'}                          | give 'address'
-            reset    | {'policy':'tenant','apiKey':'SECRET'}                    | give 'caller'
+            reset    | {'policy':'tenant','apiKey':'SECRET'}                    | give 'user' and 'caller'
+            usage    | {'policy':'tenant','caller':'SECRET'}                    | give 'user' and 'caller'
             reset    | {'policy':'login','address':'example'}                   | not an IP address
             reset    | {'policy':'per-key','caller':'SECRET','apiKey':'SECRET'} | in one way
             usage    | {'policy':'per-key','fingerprint':'SECRET'}              | No caller with that fingerprint

@@ -34,6 +34,7 @@ class InvalidAnnotationsTest {
                         "no policy 'smal'; define it under ratelimit.policies, name one of [small, tiered]"),
                 arguments(UnknownBean.class, "no CostResolver bean named 'absent'"),
                 arguments(UnknownPlaceholder.class, "absent.limit"),
+                arguments(MappedElsewhere.class, "no policy 'smal'"),
                 arguments(Unitless.class, "'5' is not a limit"),
                 arguments(Bare.class, "nothing to enforce"),
                 arguments(UncountedCost.class, "no policy that counts cost covers GET /elsewhere"),
@@ -53,6 +54,13 @@ class InvalidAnnotationsTest {
         Contexts.web(POLICIES)
                 .withBean(bean)
                 .run(context -> assertThat(Contexts.analysis(context)).contains(bean.getName() + ".run()", remedy));
+    }
+
+    /** Like a {@code @RepositoryRestController}, whose handler mapping is no bean. */
+    static class MappedElsewhere {
+        @GetMapping("/books")
+        @RateLimited("smal")
+        void run() {}
     }
 
     interface Client {

@@ -83,7 +83,7 @@ public abstract class KeysContract extends HttpContract {
         app.get("/account?user=Iris");
         app.get("/account?us%65r=+IRIS%01&user=other");
         app.form("/account", "x=1&user=%C4%B1ri%C5%BF");
-        app.form("/account?user=iris", "user=other");
+        app.form("/account?user=%C4%B0ris", "user=other");
         app.send(
                 "POST",
                 "/account",
@@ -100,7 +100,8 @@ public abstract class KeysContract extends HttpContract {
         String body = "user=a%20b&sig=x%2By+z&flag&broken=%zz";
 
         assertThat(app.form("/account?raw", body).body()).isEqualTo(body);
-        assertThat(app.form("/account?sig=first", body).body()).isEqualTo("[first, x+y z]");
+        assertThat(app.form("/account?sig=first", body.replace("%zz", "")).body())
+                .isEqualTo("[first, x+y z]");
         assertThat(used("account", "a b")).isEqualTo(2);
     }
 

@@ -19,9 +19,12 @@ import java.util.TreeSet;
 import org.greenbytes.http.sfv.ListElement;
 import org.greenbytes.http.sfv.Parser;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.springframework.http.ResponseEntity;
 import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.RequestAttribute;
+import org.springframework.web.bind.annotation.RequestParam;
 import org.springframework.web.bind.annotation.RestController;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
@@ -35,6 +38,8 @@ public abstract class ResponsesContract extends HttpContract {
               crowd:  { limit: 1/h, key: global, paths: /crowd }
               trial:  { limit: 1/h, key: user, paths: /trial, mode: shadow, ban: 1h }
               paced:  { limit: 10/s, key: api-key, paths: /paced, algorithm: leaky-bucket, max-wait: 250ms }
+              fails:  { limit: 3/h, key: api-key, paths: [/upstream, /fails], count: failures }
+              meter:  { limit: 20/h, key: api-key, paths: [/upstream, /cached, /settled] }
               proxy:  { limit: 9/day, key: global, paths: /proxy }
               parked: { limit: 1/h, key: user, paths: /trial, mode: off }
             """;
@@ -206,6 +211,39 @@ public abstract class ResponsesContract extends HttpContract {
         assertThat(app.limiter().peek("proxy", "").remaining()).isEqualTo(7);
     }
 
+    @Test
+    void anUpstreamsHeadersGiveWayToOursAndABudgetOfFailuresIsNotShown() {
+        Reply reply = app.get("/upstream");
+
+        assertThat(reply.standing()).isEqualTo("20 19 180");
+        assertThat(limitHeaders(reply)).hasSize(3);
+        assertThat(limitHeaders(app.get("/fails"))).isEmpty();
+        assertThat(refusal(app, "/fails").standing()).startsWith("3 0 ");
+    }
+
+    @ParameterizedTest
+    @CsvSource(
+            delimiter = '|',
+            value = {
+                "public | 0",
+                "max-age=60,Public | 0",
+                "s-maxage=9 | 0",
+                "max-age=60 | 0",
+                "max-age=60,private | 3",
+                "no-cache | 3"
+            })
+    void aResponseThatACacheMayShareHasNoCallersHeaders(String cacheControl, int headers) {
+        Reply reply = app.get("/cached?control=" + cacheControl);
+
+        assertThat(reply.header("Cache-Control")).isEqualTo(cacheControl);
+        assertThat(limitHeaders(reply)).hasSize(headers);
+    }
+
+    @Test
+    void theHeadersShowACostThatTheHandlerSettled() {
+        assertThat(app.get("/settled").standing()).isEqualTo("20 13 1260");
+    }
+
     @RestController
     static class Api {
         @GetMapping({"/crowd", "/trial", "/paced"})
@@ -221,6 +259,26 @@ public abstract class ResponsesContract extends HttpContract {
         @GetMapping("/café/\"quoted\"")
         @RateLimited(limit = "1/100ms")
         void odd() {}
+
+        @GetMapping("/upstream")
+        ResponseEntity<String> upstream() {
+            return ResponseEntity.ok()
+                    .header("ratelimit-limit", "5000")
+                    .header("RateLimit-Remaining", "4999")
+                    .header("RateLimit-Policy", "5000;w=1")
+                    .body("theirs");
+        }
+
+        @GetMapping("/cached")
+        ResponseEntity<String> cached(@RequestParam String control) {
+            return ResponseEntity.ok().header("Cache-Control", control).body("cached");
+        }
+
+        @GetMapping("/settled")
+        String settled(RateLimitContext context) {
+            context.settle(7);
+            return "settled";
+        }
 
         @GetMapping("/context")
         String context(RateLimitContext context) {

@@ -29,7 +29,7 @@ import org.springframework.web.bind.annotation.RestController;
 import org.springframework.web.bind.annotation.RestControllerAdvice;
 import org.springframework.web.server.ResponseStatusException;
 
-/** Requests that leave the usual way through the gate, and must be limited all the same. */
+/** Requests that leave the usual way through the filters, and must be limited all the same. */
 class DetoursTest extends SharedAppTest {
 
     @Override

@@ -9,6 +9,11 @@ import dev.ratelimit.Outcome;
 import dev.ratelimit.Policy;
 import dev.ratelimit.spring.testing.WebApp;
 import dev.ratelimit.spring.testing.WebApp.Reply;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.Socket;
+import java.nio.charset.StandardCharsets;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -75,6 +80,68 @@ class ThrottlingTest {
             assertThat(app.get("/named?user=IRIS").status()).isEqualTo(429);
             assertThat(held).isNotDone();
             api.held.forEach(Thread::interrupt);
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "GET /crowd HTTP/1.1\r\nHost: a\r\n\r\n",
+                "POST /crowd HTTP/1.1\r\nHost: a\r\nContent-Type: text/plain\r\nContent-Length: 2\r\n\r\nhi"
+            })
+    void aCallerWhoHangsUpLosesItsPlaceAndPaysNothing(String request) throws IOException {
+        try (WebApp app = WebApp.with(POLICIES + "server.shutdown: immediate\nratelimit.max-waiting: 1", Api.class)
+                .start()) {
+            app.get("/crowd");
+            app.get("/paced");
+            try (Socket socket = new Socket(InetAddress.getLoopbackAddress(), app.port())) {
+                socket.getOutputStream().write(request.getBytes(StandardCharsets.US_ASCII));
+                await().until(() -> !app.bean(Api.class).held.isEmpty());
+                await().during(Duration.ofMillis(700))
+                        .until(() -> app.get("/paced").status() == 429);
+            }
+            await().atMost(Duration.ofSeconds(3)).until(() -> app.get("/paced").status() == 200);
+            assertThat(app.limiter()
+                            .peek("crowd", Caller.anonymous("127.0.0.1"))
+                            .retryAfter())
+                    .hasMinutes(10);
+        }
+    }
+
+    @Test
+    void aClientThatPipelinesHasNotHungUp() throws IOException {
+        try (WebApp app = WebApp.with(POLICIES, Api.class).start();
+                Socket socket = new Socket(InetAddress.getLoopbackAddress(), app.port())) {
+            app.get("/slow");
+            app.clock().advance(Duration.ofMillis(1700));
+            socket.getOutputStream().write("GET /slow HTTP/1.1\r\nHost: a\r\n\r\n".getBytes(StandardCharsets.US_ASCII));
+            await().until(() -> !app.bean(Api.class).held.isEmpty());
+            socket.getOutputStream().write("GET /free HTTP/1.0\r\n\r\n".getBytes(StandardCharsets.US_ASCII));
+
+            assertThat(socket.getInputStream())
+                    .asString(StandardCharsets.US_ASCII)
+                    .containsSubsequence(" 200 ", "dur=1300", "done", " 200 ", "done");
+        }
+    }
+
+    @Test
+    void callersWhoFillTheRoomOnOnePolicyDoNotCloseItToAnother() {
+        try (WebApp app = WebApp.with(POLICIES + "server.shutdown: immediate\nratelimit.max-waiting: 2", Api.class)
+                .start()) {
+            Api api = app.bean(Api.class);
+            List<CompletableFuture<Reply>> held = new ArrayList<>();
+            for (String caller : List.of("a", "b")) {
+                app.get("/crowd", "X-API-Key", caller);
+                held.add(app.sendAsync("GET", "/crowd", "", "X-API-Key", caller));
+                await().until(() -> api.held.size() == held.size());
+            }
+            assertThat(app.get("/paced").status()).isEqualTo(200);
+            assertThat(held).noneMatch(CompletableFuture::isDone);
+
+            assertThat(app.get("/paced").header("Server-Timing")).isEqualTo("ratelimit;dur=100");
+            assertThat(held.get(1).join().header("Retry-After")).isEqualTo("600");
+            assertThat(held.get(0)).isNotDone();
+            api.held.get(0).interrupt();
         }
     }
 
