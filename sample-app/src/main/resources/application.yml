@@ -14,7 +14,7 @@ ratelimit:
       algorithm: fixed-window
       plans: { pro: 1000/month, enterprise: unlimited }
     # Only wrong passwords count, and a sixth try starts a ban.
-    login: { limit: 5/15m, key: ip, paths: POST /login, algorithm: sliding-log, count: failures, ban: 30m }
+    login: { limit: 5/15m, key: ip, paths: POST /login, algorithm: sliding-log, count: bad-credentials, ban: 30m }
     # Only accounts that were made count.
     signup: { limit: 3/day, key: ip, paths: POST /signup, algorithm: sliding-log, count: successes }
 
