@@ -31,6 +31,7 @@ import org.springframework.boot.context.properties.source.ConfigurationPropertyS
 import org.springframework.boot.context.properties.source.ConfigurationPropertySources;
 import org.springframework.boot.context.properties.source.IterableConfigurationPropertySource;
 import org.springframework.core.env.Environment;
+import org.springframework.util.StringUtils;
 
 /** The one place where properties become policies. It needs no servlet API. */
 final class PolicyCompiler {
@@ -52,11 +53,16 @@ final class PolicyCompiler {
                         "ratelimit.exempt.ips",
                         () -> AddressRanges.parse(properties.exempt().ips())));
         oneSpellingEach(properties.policies()).forEach((name, policy) -> configured.add(compile(name, policy)));
+        settings().requireSecretFor(properties.apiKeyHeader(), "ratelimit.api-key-header");
     }
 
     PolicySettings settings() {
         return new PolicySettings(
-                List.copyOf(configured), properties.mode(), addresses::callerId, proxies::requireKnown);
+                List.copyOf(configured),
+                properties.mode(),
+                addresses::callerId,
+                proxies::requireKnown,
+                StringUtils.hasText(properties.keySecret()));
     }
 
     Addresses addresses() {

@@ -89,6 +89,7 @@ public final class KeyedPolicies {
         if (key.has(Key.Kind.IP)) {
             settings.requireAddresses().accept(where + " limits by ip");
         }
+        key.names(Key.Kind.HEADER).forEach(header -> settings.requireSecretFor(header, where));
         boolean needsAuthentication = key.has(Key.Kind.USER);
         for (String name : key.names(Key.Kind.BEAN)) {
             needsAuthentication |= resolvers.requireCallerResolver(name, where);

@@ -34,6 +34,7 @@ public abstract class KeysContract extends HttpContract {
                 ratelimit:
                   trusted-proxies: private
                   api-key-header: Authorization
+                  key-secret: pepper
                   exempt: { ips: [198.51.100.0/24, "2001:db8:1::7"], paths: /key/free }
                   costs:
                     - { paths: /key/dear, cost: 3 }
