@@ -6,7 +6,7 @@ import dev.ratelimit.DecisionListener;
 import dev.ratelimit.Outcome;
 import dev.ratelimit.Policy;
 import dev.ratelimit.redis.CallListener;
-import dev.ratelimit.spring.policy.RequestListener;
+import dev.ratelimit.spring.web.RequestListener;
 import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;

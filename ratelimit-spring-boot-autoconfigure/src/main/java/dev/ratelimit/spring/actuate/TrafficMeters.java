@@ -6,7 +6,7 @@ import dev.ratelimit.DecisionListener;
 import dev.ratelimit.Outcome;
 import dev.ratelimit.Policy;
 import dev.ratelimit.redis.CallListener;
-import dev.ratelimit.spring.policy.RequestListener;
+import dev.ratelimit.spring.web.RequestListener;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.DistributionSummary;
 import io.micrometer.core.instrument.MeterRegistry;

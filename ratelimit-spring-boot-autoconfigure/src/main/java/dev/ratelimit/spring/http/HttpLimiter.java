@@ -2,7 +2,7 @@ package dev.ratelimit.spring.http;
 
 import dev.ratelimit.RateLimiter;
 import dev.ratelimit.spring.policy.Admissions;
-import dev.ratelimit.spring.policy.RequestListener;
+import dev.ratelimit.spring.web.RequestListener;
 import java.util.Objects;
 import java.util.function.Supplier;
 import org.springframework.beans.factory.SmartInitializingSingleton;

@@ -4,9 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.ratelimit.Decision;
 import dev.ratelimit.spring.RateLimited;
-import dev.ratelimit.spring.policy.RequestListener;
 import dev.ratelimit.spring.testing.SharedAppTest;
 import dev.ratelimit.spring.testing.WebApp;
+import dev.ratelimit.spring.web.RequestListener;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.BlockingQueue;

@@ -1,4 +1,4 @@
-package dev.ratelimit.spring.policy;
+package dev.ratelimit.spring.web;
 
 import dev.ratelimit.Decision;
 import org.jspecify.annotations.Nullable;
