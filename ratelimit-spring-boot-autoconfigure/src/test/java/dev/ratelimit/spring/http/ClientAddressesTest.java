@@ -5,7 +5,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.ratelimit.spring.http.Addresses.Address;
 import inet.ipaddr.IPAddress;
 import java.util.List;
+import java.util.Map;
 import java.util.Random;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Collectors;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
@@ -19,9 +21,17 @@ class ClientAddressesTest {
     private static final String XFF = "X-Forwarded-For";
     private static final Addresses ADDRESSES = new Addresses(64, AddressRanges.PRIVATE, AddressRanges.NONE);
 
+    /** Kept, since each new one would log its first warning again. */
+    private static final Map<String, ClientAddresses> BY_HEADER = new ConcurrentHashMap<>();
+
+    private static ClientAddresses reading(String header) {
+        return new ClientAddresses(ADDRESSES, new Proxies(header, 0, true, false));
+    }
+
     /** The client that a proxy at 10.0.0.1 names in these header lines. */
     static String client(String header, String... lines) {
-        return new ClientAddresses(ADDRESSES, new Proxies(header, 0, true, false))
+        return BY_HEADER
+                .computeIfAbsent(header, ClientAddressesTest::reading)
                 .of(new SocketPeer("10.0.0.1", List.of(lines)))
                 .callerId();
     }
@@ -203,7 +213,7 @@ class ClientAddressesTest {
     @Test
     @ExtendWith(OutputCaptureExtension.class)
     void aProxyThatHidesItsClientsIsLoggedWithoutTheirText(CapturedOutput log) {
-        client("Forwarded", "for=_hidden");
+        reading("Forwarded").of(new SocketPeer("10.0.0.1", List.of("for=_hidden")));
 
         assertThat(log).contains("10.0.0.1 passed on an entry of Forwarded").doesNotContain("_hidden");
     }
