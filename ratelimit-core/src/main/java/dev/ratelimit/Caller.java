@@ -52,6 +52,11 @@ public final class Caller {
         return new Caller(id, anonymous, plan, limits);
     }
 
+    /** This caller on another plan, or on none. */
+    public Caller withPlan(@Nullable String plan) {
+        return new Caller(id, anonymous, plan, limits);
+    }
+
     /** This caller with limits of its own, such as {@code "5000/min"} or {@code "unlimited"}, on every policy. */
     public Caller withLimits(String... limits) {
         return withLimitsFor(EVERY_POLICY, limits);

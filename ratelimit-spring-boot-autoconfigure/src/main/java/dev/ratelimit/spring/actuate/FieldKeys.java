@@ -27,10 +27,16 @@ final class FieldKeys implements KeySource {
 
     @Override
     public @Nullable Caller callerOf(Key.Part part, KeyedPolicy policy) {
+        if (policy.key().isPlanFrom(part)) {
+            return Key.named(fields.orNull("plan"), null);
+        }
         return switch (part.kind()) {
             case API_KEY -> Key.named(fields.orNull("apiKey"), null);
             case USER -> Key.named(fields.orNull("user"), fields.orNull("plan"));
-            default -> Key.named(fields.orNull("caller"), part.kind() == Key.Kind.BEAN ? fields.orNull("plan") : null);
+            default ->
+                Key.named(
+                        fields.orNull("caller"),
+                        part.kind() == Key.Kind.BEAN || part.kind() == Key.Kind.CLAIM ? fields.orNull("plan") : null);
         };
     }
 

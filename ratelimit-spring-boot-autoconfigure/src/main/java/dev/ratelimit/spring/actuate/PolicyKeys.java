@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
@@ -16,6 +17,8 @@ import org.jspecify.annotations.Nullable;
 final class PolicyKeys {
     private static final Map<Key.Kind, String> FIELDS =
             Map.of(Key.Kind.API_KEY, "apiKey", Key.Kind.USER, "user", Key.Kind.IP, "address");
+
+    private static final Set<Key.Kind> NAMES = Set.of(Key.Kind.USER, Key.Kind.IP, Key.Kind.CLAIM);
 
     /** Some applications sign a client in with its API key as the user's name. */
     private static final Pattern LIKE_A_KEY = Pattern.compile("[\\w+/=-]{20}");
@@ -50,10 +53,10 @@ final class PolicyKeys {
         return "'" + FIELDS.getOrDefault(part.kind(), "caller") + "'";
     }
 
-    /** Whether the id holds only a user's name or an address, and so may be shown. */
+    /** Whether the id holds only users' names, claims and addresses, and so may be shown. */
     boolean isName(Policy policy, Caller caller) {
         List<Key.Part> parts = partsOf(policy);
-        boolean onlyNames = parts.stream().allMatch(part -> part.kind() == Key.Kind.USER || part.kind() == Key.Kind.IP);
+        boolean onlyNames = parts.stream().allMatch(part -> NAMES.contains(part.kind()));
         return !parts.isEmpty() && (caller.isAnonymous() || (onlyNames && !couldBeAKey(caller.id())));
     }
 

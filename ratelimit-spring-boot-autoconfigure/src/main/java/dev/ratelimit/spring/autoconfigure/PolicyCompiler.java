@@ -12,6 +12,7 @@ import dev.ratelimit.spring.policy.InvalidSettingException;
 import dev.ratelimit.spring.policy.Key;
 import dev.ratelimit.spring.policy.PolicySettings;
 import dev.ratelimit.spring.policy.PolicySettings.Configured;
+import dev.ratelimit.spring.policy.Statuses;
 import dev.ratelimit.text.Durations;
 import dev.ratelimit.text.Names;
 import java.time.DateTimeException;
@@ -83,7 +84,8 @@ final class PolicyCompiler {
 
     private Configured compile(String name, PolicyProperties given) {
         String prefix = "ratelimit.policies." + name + ".";
-        Key key = key(prefix + "key", given);
+        Key key = withPlanFrom(key(prefix + "key", given), prefix + "plan-from", given.planFrom());
+        Statuses refundOn = reading(prefix + "refund-on", () -> Statuses.parse(given.refundOn()));
         Policy.Builder policy = key.applyTo(Policy.named(name), addresses::callerId)
                 .algorithm(given.algorithm())
                 .count(given.count())
@@ -99,7 +101,7 @@ final class PolicyCompiler {
                 requireReachable(plan, key, prefix);
                 policy.plan(plan, rejoined(plans.getOrDefault(plan, List.of())));
             }
-            return new Configured(policy.build(), key, given.paths(), given.exclude());
+            return new Configured(policy.build(), key, given.paths(), given.exclude(), refundOn);
         } catch (InvalidPolicyException e) {
             String value = switch (e.setting()) {
                 case "max-wait" -> given.maxWait();
@@ -124,12 +126,16 @@ final class PolicyCompiler {
         return Key.USER;
     }
 
+    private static Key withPlanFrom(Key key, String property, @Nullable String text) {
+        return text == null || text.isBlank() ? key : reading(property, () -> key.withPlanFrom(text));
+    }
+
     private static void requireReachable(String plan, Key key, String prefix) {
         if (!key.canBeOn(plan)) {
             throw new InvalidSettingException(
                     prefix + "plans." + plan,
                     "no caller could be on the plan " + Names.quote(plan) + " with the key " + key
-                            + "; use key: user for plans by role, or key: bean:<name> with a CallerResolver that names the plan");
+                            + "; use key: user for plans by role, plan-from: claim:<name>, or key: bean:<name> with a CallerResolver that names the plan");
         }
     }
 

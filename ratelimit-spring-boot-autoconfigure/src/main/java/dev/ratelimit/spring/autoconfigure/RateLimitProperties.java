@@ -89,6 +89,8 @@ public record RateLimitProperties(
      * @param count What is counted.
      * @param maxWait Longest time to hold a request for its turn instead of refusing it.
      * @param plans Other limits, or unlimited, by plan.
+     * @param planFrom Claim that gives the caller's plan, as claim:plan, in place of roles and resolvers.
+     * @param refundOn Statuses, such as 304, or classes, such as 5xx, whose requests are refunded.
      * @param ban Shortest time that a caller who asks past the limit stays refused.
      * @param mode Whether refusals take effect. Defaults to ratelimit.mode.
      * @param onOutage What to do while Redis cannot be asked.
@@ -103,6 +105,8 @@ public record RateLimitProperties(
             @DefaultValue("cost") Count count,
             @Nullable String maxWait,
             @DefaultValue Map<String, List<String>> plans,
+            @Nullable String planFrom,
+            @DefaultValue List<String> refundOn,
             @Nullable String ban,
             @Nullable Mode mode,
             @DefaultValue("local") OnOutage onOutage,

@@ -182,6 +182,9 @@ public final class HttpAdmission extends Admission {
     /** Call once when the request has ended, also if it was refused. */
     public void finish(int sentStatus, InboundRequest request, ResponseHeaders response) {
         int status = hasUserStoreFailed() ? 500 : sentStatus >= 500 && thrownStatus != 0 ? thrownStatus : sentStatus;
+        if (hasRefundStatuses()) {
+            refundIf((policy, caller) -> isRefunded(policy, sentStatus, status));
+        }
         if (status == 401) {
             refundIf((policy, caller) -> !route.exempt() && Credentials.wouldLinger(policy, caller, decision()));
             if (!Credentials.isChallenge(this, request, response)) {
@@ -224,6 +227,16 @@ public final class HttpAdmission extends Admission {
             resolvers = new RequestResolvers();
         }
         return resolvers;
+    }
+
+    /**
+     * A quota goes by the status that the client saw. A policy on failures goes by the real one, or a guess whose answer
+     * the application turns into a 500 would be free.
+     */
+    private boolean isRefunded(KeyedPolicy policy, int sentStatus, int realStatus) {
+        return policy.policy().count().countsFailures()
+                ? policy.refundOn().contains(realStatus) && (!hasFailed() || realStatus == 401)
+                : policy.refundOn().contains(sentStatus);
     }
 
     private void passAuthentication(InboundRequest request) {

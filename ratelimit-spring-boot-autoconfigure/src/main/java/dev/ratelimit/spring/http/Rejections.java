@@ -56,7 +56,7 @@ final class Rejections {
 
     private String error(Decision decision, Refusal refusal, long retrySeconds) {
         return "{\"error\":{\"code\":\"" + code(refusal) + "\",\"message\":\"" + message(refusal, retrySeconds)
-                + "\",\"policy\":" + json(Objects.requireNonNull(decision.budget())) + "}}";
+                + "\",\"policy\":" + json(Objects.requireNonNull(decision.budget())) + limitField(decision) + "}}";
     }
 
     private String problem(Decision decision, Refusal refusal, int status, long retrySeconds) {
@@ -70,7 +70,15 @@ final class Rejections {
                 + "\",\"status\":" + status
                 + ",\"detail\":\"" + message(refusal, retrySeconds)
                 + "\",\"code\":\"" + code(refusal)
-                + "\",\"violated-policies\":[" + violated + "]}";
+                + "\",\"violated-policies\":[" + violated + "]" + limitField(decision) + "}";
+    }
+
+    /** No limit is the cause of a block or an outage. A limit's text needs no escaping. */
+    private static String limitField(Decision decision) {
+        Budget budget = Objects.requireNonNull(decision.budget());
+        return budget.refusal() == Refusal.BLOCKED || budget.refusal() == Refusal.RATE_LIMITER_UNAVAILABLE
+                ? ""
+                : ",\"limit\":\"" + budget.limit() + "\"";
     }
 
     private static String code(Refusal refusal) {

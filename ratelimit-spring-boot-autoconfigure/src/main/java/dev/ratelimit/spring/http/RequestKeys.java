@@ -1,6 +1,7 @@
 package dev.ratelimit.spring.http;
 
 import dev.ratelimit.Caller;
+import dev.ratelimit.spring.policy.Claims;
 import dev.ratelimit.spring.policy.Key;
 import dev.ratelimit.spring.policy.KeySource;
 import dev.ratelimit.spring.policy.KeyedPolicy;
@@ -34,6 +35,7 @@ record RequestKeys(HttpAdmission admission, InboundRequest request, boolean uplo
                         null);
             case PATH -> Key.named(variable(policy, part.name()), null);
             case USER -> Users.callerOf(request.user(true), policy.policy(), request::isUserInRole);
+            case CLAIM -> Claims.callerOf(request.user(true), part, policy, request::isUserInRole);
             case BEAN -> admission.resolvers().caller(part.name(), request);
             case GLOBAL, IP -> null;
         };

@@ -118,19 +118,21 @@ final class Responses {
         return object(List.of(Map.entry(
                 "error",
                 object(List.of(
-                        Map.entry("code", code()),
-                        Map.entry("message", new StringSchema()),
-                        Map.entry("policy", new StringSchema()))))));
+                                Map.entry("code", code()),
+                                Map.entry("message", new StringSchema()),
+                                Map.entry("policy", new StringSchema())))
+                        .addProperty("limit", limit()))));
     }
 
     private static Schema<?> problemSchema() {
         return object(List.of(
-                Map.entry("type", new StringSchema().format("uri")),
-                Map.entry("title", new StringSchema()),
-                Map.entry("status", new IntegerSchema()),
-                Map.entry("detail", new StringSchema()),
-                Map.entry("code", code()),
-                Map.entry("violated-policies", new ArraySchema().items(new StringSchema()))));
+                        Map.entry("type", new StringSchema().format("uri")),
+                        Map.entry("title", new StringSchema()),
+                        Map.entry("status", new IntegerSchema()),
+                        Map.entry("detail", new StringSchema()),
+                        Map.entry("code", code()),
+                        Map.entry("violated-policies", new ArraySchema().items(new StringSchema()))))
+                .addProperty("limit", limit());
     }
 
     private static Schema<?> object(List<Map.Entry<String, Schema<?>>> required) {
@@ -140,6 +142,11 @@ final class Responses {
             object.addRequiredItem(property.getKey());
         }
         return object;
+    }
+
+    private static Schema<?> limit() {
+        return new StringSchema()
+                .description("The limit that refused, such as 200/month. A block or an outage has none.");
     }
 
     private static Schema<?> code() {

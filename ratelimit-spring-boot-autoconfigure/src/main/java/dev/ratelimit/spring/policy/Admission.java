@@ -197,6 +197,15 @@ public class Admission implements RateLimitContext {
         return false;
     }
 
+    protected final boolean hasRefundStatuses() {
+        for (int i = 0; i < charges.size(); i++) {
+            if (!charges.get(i).keyed.refundOn().codes().isEmpty()) {
+                return true;
+            }
+        }
+        return false;
+    }
+
     protected final boolean hasFailed() {
         return failed;
     }

@@ -30,7 +30,8 @@ public final class Key {
         HEADER,
         PARAM,
         PATH,
-        BEAN;
+        BEAN,
+        CLAIM;
 
         boolean isNamed() {
             return compareTo(HEADER) >= 0;
@@ -50,9 +51,15 @@ public final class Key {
     }
 
     private final List<Part> parts;
+    private final @Nullable Part planFrom;
 
     private Key(List<Part> parts) {
+        this(parts, null);
+    }
+
+    private Key(List<Part> parts, @Nullable Part planFrom) {
         this.parts = parts;
+        this.planFrom = planFrom;
     }
 
     /** Reads a key, or throws {@link IllegalArgumentException} with the remedy. */
@@ -65,6 +72,32 @@ public final class Key {
             throw new IllegalArgumentException(Names.quote(text) + " joins global to another key; remove global");
         }
         return key;
+    }
+
+    /** This key with its callers' plan taken from a claim. Throws {@link IllegalArgumentException} with the remedy. */
+    public Key withPlanFrom(String text) {
+        if (!text.strip().matches("(?i)claim\\s*:\\s*[^\\s,+][^,+]*")) {
+            throw new IllegalArgumentException(Names.quote(text) + " cannot give a plan; write claim:<name>");
+        }
+        if (has(Kind.GLOBAL)) {
+            throw new IllegalArgumentException("a global policy has no callers, and so no plans; remove it");
+        }
+        return new Key(parts, parsePart(text, text));
+    }
+
+    /** The claim that gives the plan, or null if roles and resolvers do. */
+    public @Nullable Part planFrom() {
+        return planFrom;
+    }
+
+    /** Whether a {@link KeySource} is being asked for the plan. A key may name the same claim as one of its parts. */
+    @SuppressWarnings("ReferenceEquality")
+    public boolean isPlanFrom(Part part) {
+        return part == planFrom;
+    }
+
+    public boolean readsClaims() {
+        return planFrom != null || has(Kind.CLAIM);
     }
 
     /** Returns the name of a request header, or throws {@link IllegalArgumentException} if it could not be one. */
@@ -96,6 +129,7 @@ public final class Key {
     public boolean canBeOn(String plan) {
         boolean canBeMissing = parts.stream().anyMatch(part -> part.kind != Kind.IP && part.kind != Kind.GLOBAL);
         return has(Kind.USER)
+                || readsClaims()
                 || has(Kind.BEAN)
                 || (canBeMissing && Names.canonical(plan).equals(Caller.ANONYMOUS));
     }
@@ -165,7 +199,7 @@ public final class Key {
             }
         }
         throw new IllegalArgumentException(Names.quote(whole) + " is not a key; write api-key, user, ip, global,"
-                + " header:<name>, param:<name>, path:<variable> or bean:<name>, or join several with +");
+                + " header:<name>, param:<name>, path:<variable>, claim:<name> or bean:<name>, or join several with +");
     }
 
     @Override

@@ -27,7 +27,8 @@ public final class KeyedPolicies {
             if (inLimiter(given.policy().name()) == null) {
                 limiter.addPolicy(given.policy());
             }
-            KeyedPolicy added = add(limiter.policy(given.policy().name()), given.key(), given.property("key"));
+            KeyedPolicy added =
+                    add(limiter.policy(given.policy().name()), given.key(), given.refundOn(), given.property("key"));
             if (given.paths().isEmpty() && given.key().parts().equals(Key.USER.parts())) {
                 keyless.add(added);
             }
@@ -44,10 +45,10 @@ public final class KeyedPolicies {
                 .mode(settings.mode())
                 .build();
         if (route == null) {
-            return withKey(policy, key, where);
+            return withKey(policy, key, Statuses.NONE, where);
         }
         limiter.addPolicy(policy);
-        return add(policy, key, where);
+        return add(policy, key, Statuses.NONE, where);
     }
 
     public KeyedPolicy named(String name, String where) {
@@ -67,7 +68,7 @@ public final class KeyedPolicies {
                             + (names.isEmpty() ? "" : "name one of " + names + ", ")
                             + "or write limit = \"5/min\" for a limit of the handler's own");
         }
-        return add(policy, policy.isGlobal() ? Key.GLOBAL : Key.USER, where);
+        return add(policy, policy.isGlobal() ? Key.GLOBAL : Key.USER, Statuses.NONE, where);
     }
 
     public @Nullable KeyedPolicy find(String name) {
@@ -79,22 +80,25 @@ public final class KeyedPolicies {
         return keyless.contains(policy);
     }
 
-    private KeyedPolicy add(Policy policy, Key key, String where) {
-        KeyedPolicy added = withKey(policy, key, where);
+    private KeyedPolicy add(Policy policy, Key key, Statuses refundOn, String where) {
+        KeyedPolicy added = withKey(policy, key, refundOn, where);
         byId.put(policy.id(), added);
         return added;
     }
 
-    private KeyedPolicy withKey(Policy policy, Key key, String where) {
+    private KeyedPolicy withKey(Policy policy, Key key, Statuses refundOn, String where) {
         if (key.has(Key.Kind.IP)) {
             settings.requireAddresses().accept(where + " limits by ip");
         }
         key.names(Key.Kind.HEADER).forEach(header -> settings.requireSecretFor(header, where));
-        boolean needsAuthentication = key.has(Key.Kind.USER);
+        if (key.readsClaims()) {
+            Claims.requireSupport(where);
+        }
+        boolean needsAuthentication = key.has(Key.Kind.USER) || key.readsClaims();
         for (String name : key.names(Key.Kind.BEAN)) {
             needsAuthentication |= resolvers.requireCallerResolver(name, where);
         }
-        return new KeyedPolicy(policy, key, needsAuthentication);
+        return new KeyedPolicy(policy, key, needsAuthentication, refundOn);
     }
 
     private @Nullable Policy inLimiter(String name) {

@@ -13,8 +13,9 @@ import org.jspecify.annotations.Nullable;
  * A policy, with the key that names its callers.
  *
  * @param needsAuthentication whether the caller is known only after the application's filters have run
+ * @param refundOn the statuses whose requests are refunded
  */
-public record KeyedPolicy(Policy policy, Key key, boolean needsAuthentication) {
+public record KeyedPolicy(Policy policy, Key key, boolean needsAuthentication, Statuses refundOn) {
     private static final Caller EVERYONE = Caller.of("");
 
     public String name() {
@@ -25,11 +26,22 @@ public record KeyedPolicy(Policy policy, Key key, boolean needsAuthentication) {
         return policy.count() == Count.COST;
     }
 
+    /** The caller that the key names, on the plan that {@code plan-from} gives if the policy has that. */
+    public Caller callerIn(KeySource source) {
+        Caller caller = joinParts(source);
+        Key.Part planFrom = key.planFrom();
+        if (planFrom == null || Caller.ANONYMOUS.equals(caller.plan())) {
+            return caller;
+        }
+        Caller plan = source.callerOf(planFrom, this);
+        return caller.withPlan(plan == null ? null : plan.id());
+    }
+
     /**
      * Makes one caller of the key's parts. Their ids are joined with {@code +} and escaped, and a missing one is marked,
      * so that no two callers' ids are alike. The first part with a plan or limits of its own gives them to the whole.
      */
-    public Caller callerIn(KeySource source) {
+    private Caller joinParts(KeySource source) {
         List<Key.Part> parts = key.parts();
         if (parts.size() == 1) {
             Caller caller = callerOf(parts.get(0), source);

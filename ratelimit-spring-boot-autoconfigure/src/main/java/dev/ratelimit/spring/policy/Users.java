@@ -58,18 +58,19 @@ public final class Users {
     /** The user as a caller, on the first of the policy's plans that names one of its roles. */
     public static @Nullable Caller callerOf(@Nullable Principal user, Policy policy, Predicate<String> hasRole) {
         String name = user == null ? null : nameOf(user);
-        if (user == null || name == null) {
-            return null;
-        }
+        return user == null || name == null ? null : Key.named(name, planOf(user, policy, hasRole));
+    }
+
+    static @Nullable String planOf(Principal user, Policy policy, Predicate<String> hasRole) {
         for (String plan : policy.plans().keySet()) {
             if (!Names.canonical(plan).equals(Caller.ANONYMOUS)
                     && ((SECURITY_PRESENT && Security.hasRole(user, plan))
                             || hasRole.test(plan)
                             || hasRole.test(plan.toUpperCase(Locale.ROOT).replace('-', '_')))) {
-                return Key.named(name, plan);
+                return plan;
             }
         }
-        return Key.named(name, null);
+        return null;
     }
 
     /** {@code FAILURE} for bad credentials, {@code ERROR} if they could not be checked, and null for other exceptions. */

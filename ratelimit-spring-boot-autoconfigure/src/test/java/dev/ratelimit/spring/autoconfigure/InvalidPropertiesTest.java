@@ -43,6 +43,10 @@ class InvalidPropertiesTest {
             limit: 1/s, key: cookie                ¦ key       ¦ 'cookie' is not a key; write api-key
             limit: 1/s, key: 'header:'             ¦ key       ¦ 'header:' is not a key
             limit: 1/s, key: 'user,ip'             ¦ key       ¦ join several with +
+            limit: 1/s, plan-from: header:X-Plan   ¦ plan-from ¦ 'header:X-Plan' cannot give a plan; write claim:<name>
+            limit: 1/s, plan-from: claim:a+user    ¦ plan-from ¦ cannot give a plan
+            limit: 1/s, key: global, plan-from: claim:a ¦ plan-from ¦ a global policy has no callers
+            limit: 1/s, refund-on: [5xx, 50x]      ¦ refund-on ¦ '50x' is not a status
             limit: 1/s, key: global+user           ¦ key       ¦ remove global
             limit: 1/s, key: bean:absent           ¦ key       ¦ no CallerResolver bean named 'absent'; declare one
             limit: 1/s, key: path:id, paths: /a/*  ¦ key       ¦ add {id} to the path

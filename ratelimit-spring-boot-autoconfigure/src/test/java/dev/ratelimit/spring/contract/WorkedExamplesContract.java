@@ -57,7 +57,7 @@ public abstract class WorkedExamplesContract extends HttpContract {
         assertThat(refused.header("Cache-Control")).isEqualTo("no-store");
         assertThat(refused.header("Content-Type")).isEqualTo("application/json");
         assertThat(refused.body()).isEqualTo("""
-                {"error":{"code":"rate_limited","message":"Too many requests. Retry in 10 seconds.","policy":"per-key"}}""");
+                {"error":{"code":"rate_limited","message":"Too many requests. Retry in 10 seconds.","policy":"per-key","limit":"60/min"}}""");
         assertThat(app.limiter().peek("per-ip", "127.0.0.1").remaining()).isEqualTo(5994);
         assertThat(app.limiter().peek("global", "").remaining()).isEqualTo(19_940);
         app.clock().advance(Duration.ofSeconds(10));

@@ -139,7 +139,7 @@ public final class WebApp implements AutoCloseable {
     public static final class Builder {
         private final String yaml;
         private final List<Class<?>> beans = new ArrayList<>();
-        private final List<String> leftOut = new ArrayList<>(List.of(".data.redis.", "springdoc"));
+        private final List<String> leftOut = new ArrayList<>(List.of(".data.redis.", "springdoc", ".cloud."));
         private boolean realTime;
 
         private Builder(String yaml, Class<?>[] beans) {
@@ -171,6 +171,11 @@ public final class WebApp implements AutoCloseable {
 
         public Builder openApi() {
             leftOut.remove("springdoc");
+            return this;
+        }
+
+        public Builder cloud() {
+            leftOut.remove(".cloud.");
             return this;
         }
 
