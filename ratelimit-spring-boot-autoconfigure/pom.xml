@@ -11,7 +11,7 @@
 
   <artifactId>ratelimit-spring-boot-autoconfigure</artifactId>
   <name>ratelimit-spring-boot-autoconfigure</name>
-  <description>The servlet filter, @RateLimited, auto-configuration and Actuator support.</description>
+  <description>The filters for Spring MVC and WebFlux, @RateLimited, auto-configuration and Actuator support.</description>
 
   <properties>
     <module.name>dev.ratelimit.spring</module.name>
@@ -54,6 +54,11 @@
     </dependency>
     <dependency>
       <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-starter-webflux</artifactId>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.boot</groupId>
       <artifactId>spring-boot-starter-data-redis</artifactId>
       <optional>true</optional>
     </dependency>
@@ -81,6 +86,12 @@
     <dependency>
       <groupId>org.springdoc</groupId>
       <artifactId>springdoc-openapi-starter-webmvc-api</artifactId>
+      <version>${springdoc.version}</version>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
+      <groupId>org.springdoc</groupId>
+      <artifactId>springdoc-openapi-starter-webflux-api</artifactId>
       <version>${springdoc.version}</version>
       <optional>true</optional>
     </dependency>
@@ -123,8 +134,9 @@
       <scope>test</scope>
     </dependency>
     <dependency>
-      <groupId>org.springframework</groupId>
-      <artifactId>spring-webflux</artifactId>
+      <groupId>io.projectreactor.tools</groupId>
+      <artifactId>blockhound</artifactId>
+      <version>1.0.15.RELEASE</version>
       <scope>test</scope>
     </dependency>
     <dependency>

@@ -2,6 +2,7 @@ package dev.ratelimit.spring;
 
 import dev.ratelimit.Decision;
 import jakarta.servlet.ServletRequest;
+import org.springframework.web.server.ServerWebExchange;
 
 /**
  * One request's dealings with the limiter. A handler gets it as a parameter. Any thread may use it, and {@code settle}
@@ -17,6 +18,13 @@ public interface RateLimitContext {
     /** The request's context, for code that is no handler. Where limiting is off, it is one that does nothing. */
     static RateLimitContext of(ServletRequest request) {
         return request.getAttribute(ATTRIBUTE) instanceof RateLimitContext context ? context : InertContext.INSTANCE;
+    }
+
+    /** As {@link #of}, on WebFlux. As an overload, it would need the servlet API to compile. */
+    static RateLimitContext from(ServerWebExchange exchange) {
+        return exchange.getAttributes().get(ATTRIBUTE) instanceof RateLimitContext context
+                ? context
+                : InertContext.INSTANCE;
     }
 
     /** The decision on all policies that the request has met. */

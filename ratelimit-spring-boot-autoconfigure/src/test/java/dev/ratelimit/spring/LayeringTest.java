@@ -33,7 +33,7 @@ class LayeringTest {
     void admissionKnowsNeitherPropertiesNorStoresNorMeters() {
         noClasses()
                 .that()
-                .resideInAnyPackage("..spring.policy", "..spring.http", "..spring.servlet")
+                .resideInAnyPackage("..spring.policy", "..spring.http", "..spring.servlet", "..spring.reactive")
                 .should()
                 .dependOnClassesThat()
                 .resideInAnyPackage(
@@ -62,6 +62,17 @@ class LayeringTest {
                 .dependOnClassesThat()
                 .resideInAnyPackage(
                         "jakarta.servlet..", "org.springframework.web..", "org.springframework.http..", "..spring.http")
+                .check(MAIN);
+    }
+
+    @Test
+    void theWebFluxAdapterNeedsNoServletTypes() {
+        noClasses()
+                .that()
+                .resideInAPackage("..spring.reactive")
+                .should()
+                .dependOnClassesThat()
+                .resideInAPackage("..servlet..")
                 .check(MAIN);
     }
 

@@ -3,9 +3,9 @@ package dev.ratelimit.spring.autoconfigure;
 import dev.ratelimit.spring.http.WebSettings;
 import dev.ratelimit.spring.policy.InvalidSettingException;
 import dev.ratelimit.spring.policy.PolicySettings;
+import dev.ratelimit.spring.reactive.ReactiveLimiterConfiguration;
 import dev.ratelimit.spring.servlet.ServletLimiterConfiguration;
 import org.springframework.beans.factory.SmartInitializingSingleton;
-import org.springframework.beans.factory.config.BeanFactoryPostProcessor;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingClass;
@@ -16,22 +16,11 @@ import org.springframework.context.annotation.Conditional;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Import;
 
-/** Limits requests in a Spring MVC application. In other web applications it stops start-up. */
+/** Limits requests in a Spring MVC or WebFlux application. */
 @AutoConfiguration(after = RateLimitAutoConfiguration.class)
 @Conditional(OnEnabled.class)
 public final class RateLimitWebAutoConfiguration {
     private static final String MVC = "org.springframework.web.servlet.DispatcherServlet";
-
-    @Bean
-    @ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.REACTIVE)
-    static BeanFactoryPostProcessor rateLimitReactiveCheck() {
-        return beans -> {
-            throw new InvalidSettingException(
-                    "spring.main.web-application-type",
-                    "the application is reactive, and only servlet requests can be limited; use Spring MVC, or replace"
-                            + " the starter with ratelimit-core and call RateLimiter.tryAcquireAsync from a WebFilter");
-        };
-    }
 
     @Bean
     @ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.SERVLET)
@@ -56,8 +45,24 @@ public final class RateLimitWebAutoConfiguration {
         @Bean
         WebSettings rateLimitWebSettings(
                 RateLimitProperties properties, PolicyCompiler policies, ApplicationContext context) {
-            return new WebSettingsCompiler(properties, context.getEnvironment())
-                    .compile(policies, RateLimitAutoConfiguration.clock(properties, context));
+            return settings(properties, policies, context, false);
         }
+    }
+
+    @Configuration(proxyBeanMethods = false)
+    @ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.REACTIVE)
+    @Import(ReactiveLimiterConfiguration.class)
+    static class WebFlux {
+        @Bean
+        WebSettings rateLimitWebSettings(
+                RateLimitProperties properties, PolicyCompiler policies, ApplicationContext context) {
+            return settings(properties, policies, context, true);
+        }
+    }
+
+    private static WebSettings settings(
+            RateLimitProperties properties, PolicyCompiler policies, ApplicationContext context, boolean reactive) {
+        return new WebSettingsCompiler(properties, context.getEnvironment())
+                .compile(policies, RateLimitAutoConfiguration.clock(properties, context), reactive);
     }
 }

@@ -17,7 +17,7 @@ import org.springframework.util.unit.DataSize;
 
 /** Gathers what limiting requests needs from the limiter's properties, the server's and Actuator's. */
 final class WebSettingsCompiler {
-    private static final int MAX_WAITING_ON_VIRTUAL_THREADS = 10_000;
+    private static final int MAX_WAITING_WITHOUT_THREADS = 10_000;
     private static final int SERVER_THREADS = 200;
     private static final int TOMCAT_CONNECTIONS = 8192;
     private static final DataSize MAX_FORM = DataSize.ofMegabytes(2);
@@ -31,7 +31,7 @@ final class WebSettingsCompiler {
         this.binder = Binder.get(environment);
     }
 
-    WebSettings compile(PolicyCompiler policies, Clock clock) {
+    WebSettings compile(PolicyCompiler policies, Clock clock, boolean reactive) {
         if (!properties.exempt().ips().isEmpty()) {
             policies.proxies().requireKnown("ratelimit.exempt.ips depends on it");
         }
@@ -43,7 +43,7 @@ final class WebSettingsCompiler {
                 policies.proxies(),
                 monitoringPaths(),
                 actuatorPath("ratelimit"),
-                maxWaiting(),
+                maxWaiting(reactive),
                 maxFormBytes(),
                 clock);
     }
@@ -77,14 +77,17 @@ final class WebSettingsCompiler {
     int maxWaitingOnVirtualThreads() {
         int connections = get("server.tomcat.max-connections", Integer.class, TOMCAT_CONNECTIONS);
         return connections < 0 || !ClassUtils.isPresent("org.apache.catalina.startup.Tomcat", null)
-                ? MAX_WAITING_ON_VIRTUAL_THREADS
-                : Math.min(MAX_WAITING_ON_VIRTUAL_THREADS, connections / 2);
+                ? MAX_WAITING_WITHOUT_THREADS
+                : Math.min(MAX_WAITING_WITHOUT_THREADS, connections / 2);
     }
 
-    private int maxWaiting() {
+    private int maxWaiting(boolean reactive) {
         Integer stated = properties.maxWaiting();
         if (stated != null) {
             return (int) PolicyCompiler.inRange("max-waiting", stated, 0, Integer.MAX_VALUE);
+        }
+        if (reactive) {
+            return MAX_WAITING_WITHOUT_THREADS;
         }
         if (get("spring.threads.virtual.enabled", Boolean.class, false)
                 && Runtime.version().feature() >= 21) {

@@ -24,7 +24,7 @@ import org.springframework.web.server.ResponseStatusException;
  * username[]}, and for a model attribute also {@code Username}, the default {@code !username}, a path variable and a
  * header. {@code @RequestPart} takes a part. Which of them wins depends on the handler, so they must agree.
  */
-final class BoundParameter {
+public final class BoundParameter {
     /** Standard headers that Spring does not bind. */
     private static final Set<String> UNBOUND_HEADERS = Set.of(
             "accept",
@@ -42,7 +42,7 @@ final class BoundParameter {
     private BoundParameter() {}
 
     /** Null if it is missing. Throws {@link ResponseStatusException} if its spellings disagree. */
-    static @Nullable String read(String name, InboundRequest request, Route route, boolean withUpload) {
+    public static @Nullable String read(String name, InboundRequest request, Route route, boolean withUpload) {
         String exact = request.parameter(name);
         List<@Nullable String> found = new ArrayList<>();
         found.add(exact);
@@ -62,6 +62,12 @@ final class BoundParameter {
                     .filter(header -> !UNBOUND_HEADERS.contains(header.toLowerCase(Locale.ROOT)))
                     .forEach(header -> found.add(request.header(header)));
         }
+        String value = agreed(name, found);
+        return value == null ? null : asBound(value, name, route);
+    }
+
+    /** The first of the values that were found for a name. Throws {@link ResponseStatusException} if they disagree. */
+    public static @Nullable String agreed(String name, List<@Nullable String> found) {
         String value = null;
         for (String other : found) {
             if (other != null && value == null) {
@@ -73,7 +79,7 @@ final class BoundParameter {
                         "The request gives different values for the parameter " + Names.quote(name));
             }
         }
-        return value == null ? null : asBound(value, name, route);
+        return value;
     }
 
     /** Spring's data binder ignores the case of each property's first letter, as in {@code Account.Name}. */

@@ -24,6 +24,9 @@ import org.springframework.web.util.pattern.PathPattern;
  * whose callers have become known, then {@link #beforeResponse} and {@link #finish(int, InboundRequest, ResponseHeaders)}.
  */
 public final class HttpAdmission extends Admission {
+    /** The status of a request that was cancelled before it had one. Its work may have been done. */
+    public static final int NO_STATUS = 0;
+
     public enum Stage {
         BEFORE_AUTHENTICATION,
         AFTER_AUTHENTICATION,
@@ -193,7 +196,7 @@ public final class HttpAdmission extends Admission {
         }
         if (route.exempt() && decision().allowed() && !hasFailed() && status != 401 && status != 403) {
             exemptCaller();
-        } else if (status == 406) {
+        } else if (status == 406 || status == NO_STATUS) {
             // Spring finds that it cannot meet an Accept header only after the handler has done its work.
             finish(Ending.UNKNOWN);
         } else {

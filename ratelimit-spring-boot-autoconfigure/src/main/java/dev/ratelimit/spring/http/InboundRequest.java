@@ -9,7 +9,10 @@ import org.springframework.http.HttpHeaders;
 import org.springframework.http.MediaType;
 import org.springframework.util.StringUtils;
 
-/** An HTTP request, on any web stack. Answers are given at once, so a reactive adapter fetches them beforehand. */
+/**
+ * An HTTP request, on any web stack. Answers are given at once. Where one has yet to arrive, WebFlux's adapter throws an
+ * Error and runs the stage again later, so whatever precedes a question in a stage must be safe to repeat.
+ */
 public interface InboundRequest {
     String method();
 
@@ -64,9 +67,12 @@ public interface InboundRequest {
 
     /** Whether the body is a form or an upload, and so may hold parameters. */
     default boolean hasFormBody() {
-        return isUpload()
-                || StringUtils.startsWithIgnoreCase(
-                        header(HttpHeaders.CONTENT_TYPE), MediaType.APPLICATION_FORM_URLENCODED_VALUE);
+        return isFormOrUpload(header(HttpHeaders.CONTENT_TYPE));
+    }
+
+    static boolean isFormOrUpload(@Nullable String contentType) {
+        return StringUtils.startsWithIgnoreCase(contentType, "multipart/")
+                || StringUtils.startsWithIgnoreCase(contentType, MediaType.APPLICATION_FORM_URLENCODED_VALUE);
     }
 
     default boolean isUpload() {

@@ -1,5 +1,6 @@
 package dev.ratelimit.spring.servlet;
 
+import dev.ratelimit.spring.http.Forms;
 import jakarta.servlet.AsyncContext;
 import jakarta.servlet.ServletInputStream;
 import jakarta.servlet.http.HttpServletRequest;
@@ -8,7 +9,6 @@ import jakarta.servlet.http.HttpServletResponse;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
-import java.net.URLDecoder;
 import java.nio.charset.Charset;
 import java.nio.charset.StandardCharsets;
 import java.util.Collections;
@@ -22,7 +22,6 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpStatus;
 import org.springframework.http.HttpStatusCode;
 import org.springframework.http.MediaType;
-import org.springframework.util.LinkedMultiValueMap;
 import org.springframework.util.MultiValueMap;
 import org.springframework.util.StringUtils;
 import org.springframework.web.server.ResponseStatusException;
@@ -34,8 +33,6 @@ import org.springframework.web.util.WebUtils;
  * {@linkplain #guard guarded}, this keeps the body and that exception. What the limiter never asks for is left alone.
  */
 final class GuardedRequest extends HttpServletRequestWrapper {
-    private static final int MAX_PARAMETERS = 10_000;
-
     private final HttpServletResponse response;
     private final int maxBytes;
     private Map<String, List<String>> fields = Map.of();
@@ -68,7 +65,7 @@ final class GuardedRequest extends HttpServletRequestWrapper {
 
     /** The parameters of the URL alone, found without a look at the body. */
     static MultiValueMap<String, String> query(HttpServletRequest request) {
-        return decode(Objects.requireNonNullElse(request.getQueryString(), ""), StandardCharsets.UTF_8);
+        return Forms.decode(Objects.requireNonNullElse(request.getQueryString(), ""), StandardCharsets.UTF_8);
     }
 
     boolean isFormPost() {
@@ -165,14 +162,14 @@ final class GuardedRequest extends HttpServletRequestWrapper {
         try {
             byte[] read = super.getInputStream().readNBytes(maxBytes + 1);
             String form = isFormPost() ? new String(read, charset()) : "";
-            if (read.length > maxBytes || StringUtils.countOccurrencesOf(form, "&") >= MAX_PARAMETERS) {
+            if (read.length > maxBytes || Forms.hasTooManyFields(form)) {
                 bodyFault = HttpStatusCode.valueOf(HttpServletResponse.SC_REQUEST_ENTITY_TOO_LARGE);
                 return;
             }
             bytes = read;
             rewind();
             if (!form.isEmpty()) {
-                fields = decode(form, charset());
+                fields = Forms.decode(form, charset());
                 formFault = TomcatAccess.faultInForm(this, read, charset());
             }
         } catch (IllegalStateException alreadyRead) {
@@ -192,7 +189,7 @@ final class GuardedRequest extends HttpServletRequestWrapper {
         }
         keepBody();
         if (bodyFault != null) {
-            throw new ResponseStatusException(bodyFault, ServletLimiter.UNREADABLE_BODY);
+            throw new ResponseStatusException(bodyFault, Forms.UNREADABLE_BODY);
         }
     }
 
@@ -221,20 +218,5 @@ final class GuardedRequest extends HttpServletRequestWrapper {
     private Charset charset() {
         String name = getCharacterEncoding();
         return name == null ? StandardCharsets.UTF_8 : Charset.forName(name);
-    }
-
-    private static MultiValueMap<String, String> decode(String text, Charset charset) {
-        MultiValueMap<String, String> decoded = new LinkedMultiValueMap<>();
-        for (String pair : StringUtils.tokenizeToStringArray(text, "&", false, true)) {
-            String[] nameAndValue = pair.split("=", 2);
-            try {
-                decoded.add(
-                        URLDecoder.decode(nameAndValue[0], charset),
-                        nameAndValue.length == 1 ? "" : URLDecoder.decode(nameAndValue[1], charset));
-            } catch (IllegalArgumentException brokenEscape) {
-                // No parameter, as on a server that lets it pass.
-            }
-        }
-        return decoded;
     }
 }

@@ -1,15 +1,14 @@
 package dev.ratelimit.spring.servlet;
 
 import dev.ratelimit.Caller;
+import dev.ratelimit.spring.http.Forms;
 import dev.ratelimit.spring.http.InboundRequest;
 import dev.ratelimit.spring.http.Proxies;
 import dev.ratelimit.spring.http.Route;
 import dev.ratelimit.spring.http.Routes;
 import dev.ratelimit.spring.http.SocketPeer;
-import dev.ratelimit.spring.policy.Key;
 import dev.ratelimit.spring.policy.MethodLimits;
 import dev.ratelimit.spring.policy.Users;
-import dev.ratelimit.text.Names;
 import jakarta.servlet.ServletException;
 import jakarta.servlet.http.HttpServletMapping;
 import jakarta.servlet.http.HttpServletRequest;
@@ -28,9 +27,7 @@ import java.util.Optional;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import org.springframework.http.HttpStatus;
 import org.springframework.http.server.PathContainer;
-import org.springframework.web.server.ResponseStatusException;
 import org.springframework.web.servlet.HandlerMapping;
 import org.springframework.web.util.ServletRequestPathUtils;
 import org.springframework.web.util.WebUtils;
@@ -39,8 +36,6 @@ import org.springframework.web.util.WebUtils;
 record ServletInbound(HttpServletRequest request, MvcStack stack, Proxies proxies) implements InboundRequest {
     /** For paths that the server has decoded already. */
     private static final PathContainer.Options DECODED = PathContainer.Options.create('/', false);
-
-    private static final int MAX_PART_BYTES = 4 * Key.MAX_LENGTH;
 
     @Override
     public String method() {
@@ -173,12 +168,11 @@ record ServletInbound(HttpServletRequest request, MvcStack stack, Proxies proxie
                                         .getOrDefault(name, List.of())
                                         .size())];
             }
-            if (part.getSize() > MAX_PART_BYTES) {
-                throw new ResponseStatusException(
-                        HttpStatus.BAD_REQUEST, "The part " + Names.quote(name) + " is too long");
+            if (part.getSize() > Forms.MAX_PART_BYTES) {
+                throw Forms.partTooLong(name);
             }
             try (InputStream content = part.getInputStream()) {
-                return new String(content.readNBytes(MAX_PART_BYTES), StandardCharsets.UTF_8);
+                return new String(content.readNBytes(Forms.MAX_PART_BYTES), StandardCharsets.UTF_8);
             }
         } catch (IOException | ServletException | IllegalStateException brokenUpload) {
             return null;

@@ -2,6 +2,7 @@ package dev.ratelimit.spring.servlet;
 
 import dev.ratelimit.Decision;
 import dev.ratelimit.spring.RateLimitContext;
+import dev.ratelimit.spring.http.Forms;
 import dev.ratelimit.spring.http.HttpAdmission;
 import dev.ratelimit.spring.http.HttpAdmission.Stage;
 import dev.ratelimit.spring.http.HttpLimiter;
@@ -28,8 +29,6 @@ import org.springframework.web.servlet.HandlerMapping;
  * {@link AuthenticatedFilter} and {@link HandlerStage}.
  */
 final class ServletLimiter {
-    static final String UNREADABLE_BODY = "The body is too large, is cut short, or names an unknown charset.";
-
     private final HttpLimiter limiter;
     private final MvcStack stack;
     private final WebSettings settings;
@@ -161,7 +160,7 @@ final class ServletLimiter {
         if (fault != null) {
             response.setStatus(fault.value());
             response.setContentType(MediaType.TEXT_PLAIN_VALUE);
-            response.getWriter().write(UNREADABLE_BODY);
+            response.getWriter().write(Forms.UNREADABLE_BODY);
         }
         return fault == null;
     }

@@ -4,26 +4,23 @@ import dev.ratelimit.RateLimitExceededException;
 import dev.ratelimit.spring.RateLimitContext;
 import dev.ratelimit.spring.RejectionWriter;
 import dev.ratelimit.spring.http.HttpAdmission;
+import dev.ratelimit.spring.http.RefusalObservations;
 import dev.ratelimit.spring.http.Rejection;
-import io.micrometer.common.KeyValue;
 import jakarta.servlet.ServletOutputStream;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
-import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.context.ApplicationContext;
 import org.springframework.core.NestedExceptionUtils;
 import org.springframework.core.Ordered;
 import org.springframework.http.HttpHeaders;
-import org.springframework.http.server.observation.ServerRequestObservationContext;
 import org.springframework.web.filter.ServerHttpObservationFilter;
 import org.springframework.web.servlet.DispatcherServlet;
 import org.springframework.web.servlet.HandlerExceptionResolver;
 import org.springframework.web.servlet.ModelAndView;
-import org.springframework.web.util.pattern.PathPattern;
 
 /**
  * Answers refused requests. It never calls {@code sendError}, whose error page Spring Security could turn into a 401. As
@@ -89,7 +86,8 @@ final class ServletRefusals implements HandlerExceptionResolver, Ordered, SmartI
     void write(HttpAdmission admission, HttpServletRequest request, HttpServletResponse response) throws IOException {
         request.setAttribute(RateLimitContext.DECISION_ATTRIBUTE, admission.decision());
         ServerHttpObservationFilter.findObservationContext(request)
-                .ifPresent(observation -> observe(admission, observation));
+                .ifPresent(observation -> RefusalObservations.describe(
+                        admission, observation, observation.getPathPattern(), observation::setPathPattern));
         response.resetBuffer();
         Rejection rejection = admission.reject(ServletHeaders.of(response));
         response.setStatus(rejection.status());
@@ -110,16 +108,5 @@ final class ServletRefusals implements HandlerExceptionResolver, Ordered, SmartI
             // A servlet took the writer before it threw the refusal.
             response.getWriter().write(rejection.body());
         }
-    }
-
-    private static void observe(HttpAdmission admission, ServerRequestObservationContext observation) {
-        PathPattern pattern = admission.route().pattern();
-        if (observation.getPathPattern() == null && pattern != null) {
-            observation.setPathPattern(pattern.getPatternString());
-        }
-        // As a low-cardinality key it would give one meter two sets of tags, which Prometheus refuses.
-        String policy =
-                Objects.requireNonNull(admission.decision().budget()).policy().name();
-        observation.addHighCardinalityKeyValue(KeyValue.of("ratelimit.policy", policy));
     }
 }

@@ -13,7 +13,6 @@ import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.springframework.boot.test.context.FilteredClassLoader;
-import org.springframework.boot.test.context.runner.ReactiveWebApplicationContextRunner;
 import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.boot.test.system.OutputCaptureExtension;
 import org.springframework.core.env.SystemEnvironmentPropertySource;
@@ -152,13 +151,6 @@ class InvalidPropertiesTest {
                 .run(context -> assertThat(Contexts.analysis(context))
                         .contains("spring.data.redis.timeout")
                         .doesNotContain("ssl"));
-    }
-
-    @Test
-    void aReactiveApplication() {
-        new ReactiveWebApplicationContextRunner()
-                .withConfiguration(Contexts.OURS)
-                .run(context -> assertThat(Contexts.analysis(context)).contains("reactive", "tryAcquireAsync"));
     }
 
     @Test

@@ -133,11 +133,10 @@ public abstract class CountingContract extends HttpContract {
         "GET, /twin, X-Beta, 1, beta, 3, 0",
         "POST, /twin, Content-Type, application/json, json, 2, 0",
         "POST, /twin, Content-Type, text/plain, text, 4, 1",
-        "POST, /form, Content-Type, application/x-www-form-urlencoded, form-full, 6, 1",
         "PUT, /twin, Accept, text/csv, csv, 7, 1",
         "PUT, /twin, Accept, text/html, html, 1, 0"
     })
-    void handlersOnOnePathEachKeepTheirOwnLimits(
+    protected void handlersOnOnePathEachKeepTheirOwnLimits(
             String method, String path, String header, String value, String handler, long cost, long named) {
         String[] headers = header == null ? new String[0] : new String[] {header, value};
 

@@ -84,7 +84,7 @@ public abstract class KeysContract extends HttpContract {
         app.get("/account?user=Iris");
         app.get("/account?us%65r=+IRIS%01&user=other");
         app.form("/account", "x=1&user=%C4%B1ri%C5%BF");
-        app.form("/account?user=%C4%B0ris", "user=other");
+        app.form("/account?user=%C4%B0ris", "user=IRIS");
         app.send(
                 "POST",
                 "/account",

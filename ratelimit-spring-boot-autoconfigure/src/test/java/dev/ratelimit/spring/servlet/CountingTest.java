@@ -57,6 +57,12 @@ class CountingTest extends CountingContract {
     }
 
     @Test
+    void aHandlerThatAFormsFieldSelectsKeepsItsOwnLimits() {
+        handlersOnOnePathEachKeepTheirOwnLimits(
+                "POST", "/form", "Content-Type", "application/x-www-form-urlencoded", "form-full", 6, 1);
+    }
+
+    @Test
     void aForwardToADearerHandlerPaysItsCost() {
         assertThat(get("/forward-dear").status()).isEqualTo(200);
 

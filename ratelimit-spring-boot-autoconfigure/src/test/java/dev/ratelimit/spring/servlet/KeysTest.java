@@ -1,5 +1,7 @@
 package dev.ratelimit.spring.servlet;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.ratelimit.spring.CallerResolver;
 import dev.ratelimit.spring.CostResolver;
 import dev.ratelimit.spring.RateLimited;
@@ -9,6 +11,7 @@ import jakarta.servlet.http.HttpServletRequest;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
+import org.junit.jupiter.api.Test;
 import org.springframework.context.annotation.Bean;
 import org.springframework.web.bind.annotation.PostMapping;
 import org.springframework.web.bind.annotation.RequestMapping;
@@ -18,6 +21,13 @@ class KeysTest extends KeysContract {
     @Override
     protected WebApp.Builder onStack(WebApp.Builder application) {
         return application.beans(Hooks.class);
+    }
+
+    @Test
+    void theQueryWinsOverTheFormAsItDoesForTheHandler() {
+        app.form("/account?user=iris", "user=other");
+
+        assertThat(used("account", "iris")).isEqualTo(1);
     }
 
     @RestController

@@ -15,16 +15,19 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import org.springframework.boot.Banner;
+import org.springframework.boot.WebApplicationType;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
 import org.springframework.boot.builder.SpringApplicationBuilder;
 import org.springframework.boot.context.annotation.ImportCandidates;
 import org.springframework.boot.env.YamlPropertySourceLoader;
 import org.springframework.context.ConfigurableApplicationContext;
+import org.springframework.context.annotation.Bean;
 import org.springframework.core.env.ConfigurableEnvironment;
 import org.springframework.core.env.StandardEnvironment;
 import org.springframework.core.io.ByteArrayResource;
 import org.springframework.http.HttpHeaders;
+import org.springframework.http.client.ReactorResourceFactory;
 import org.springframework.util.StringUtils;
 
 /** An application on a real server, with the memory store and a clock that stands still, and a client for it. */
@@ -141,6 +144,7 @@ public final class WebApp implements AutoCloseable {
         private final List<Class<?>> beans = new ArrayList<>();
         private final List<String> leftOut = new ArrayList<>(List.of(".data.redis.", "springdoc", ".cloud."));
         private boolean realTime;
+        private WebApplicationType type = WebApplicationType.SERVLET;
 
         private Builder(String yaml, Class<?>[] beans) {
             this.yaml = yaml;
@@ -179,6 +183,14 @@ public final class WebApp implements AutoCloseable {
             return this;
         }
 
+        /** WebFlux on Reactor Netty, in place of Spring MVC on Tomcat. */
+        public Builder reactive() {
+            type = WebApplicationType.REACTIVE;
+            leftOut.add(".tomcat.");
+            beans.add(OwnEventLoops.class);
+            return this;
+        }
+
         public Builder realTime() {
             realTime = true;
             return this;
@@ -190,6 +202,7 @@ public final class WebApp implements AutoCloseable {
                     .toList();
             SpringApplicationBuilder application = new SpringApplicationBuilder(AutoConfigured.class)
                     .sources(beans.toArray(Class<?>[]::new))
+                    .web(type)
                     .bannerMode(Banner.Mode.OFF)
                     .registerShutdownHook(false)
                     .environment(environment(yaml))
@@ -216,6 +229,17 @@ public final class WebApp implements AutoCloseable {
             throw new UncheckedIOException(e);
         }
         return environment;
+    }
+
+    /** By default all servers in a JVM share their event loops, and the first to stop ends them. */
+    static class OwnEventLoops {
+        @Bean
+        ReactorResourceFactory reactorResourceFactory() {
+            ReactorResourceFactory resources = new ReactorResourceFactory();
+            resources.setUseGlobalResources(false);
+            resources.setShutdownQuietPeriod(Duration.ZERO);
+            return resources;
+        }
     }
 
     @EnableAutoConfiguration

@@ -1,0 +1,181 @@
+package dev.ratelimit.spring.reactive;
+
+import dev.ratelimit.Decision;
+import dev.ratelimit.RateLimitExceededException;
+import dev.ratelimit.spring.RateLimitContext;
+import dev.ratelimit.spring.http.HttpAdmission;
+import dev.ratelimit.spring.http.HttpAdmission.Stage;
+import dev.ratelimit.spring.http.HttpLimiter;
+import dev.ratelimit.spring.http.InboundRequest;
+import dev.ratelimit.spring.http.ResponseHeaders;
+import java.util.Map;
+import java.util.concurrent.Executor;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+import org.springframework.core.NestedExceptionUtils;
+import org.springframework.http.HttpStatus;
+import org.springframework.http.HttpStatusCode;
+import org.springframework.http.server.reactive.ServerHttpResponse;
+import org.springframework.web.reactive.HandlerMapping;
+import org.springframework.web.server.ServerWebExchange;
+import org.springframework.web.server.WebFilterChain;
+import reactor.core.publisher.Mono;
+import reactor.core.scheduler.Schedulers;
+
+/**
+ * Admits, holds or refuses one WebFlux request, and sees it end. No thread waits meanwhile. It is in the exchange's
+ * attributes, and under its class in the handler's Reactor context.
+ */
+public final class LimitedExchange {
+    private static final String ATTRIBUTE = LimitedExchange.class.getName();
+    private static final Mono<Boolean> ADMITTED = Mono.just(true);
+
+    private final Answers answers = new Answers();
+    private final ServerCall call;
+    private final ReactiveRefusals refusals;
+    private final ReactiveInbound request;
+    private final ServerHttpResponse response;
+    private final HttpAdmission admission;
+    private final @Nullable GuardedExchange body;
+    private boolean ended;
+
+    LimitedExchange(
+            ServerWebExchange exchange,
+            ServerCall call,
+            HttpLimiter limiter,
+            FluxStack stack,
+            ReactiveRefusals refusals) {
+        this.call = call;
+        this.refusals = refusals;
+        request = new ReactiveInbound(exchange, call, stack, answers);
+        response = exchange.getResponse();
+        admission = limiter.open(request);
+        body = exchange instanceof GuardedExchange guarded ? guarded : null;
+    }
+
+    static @Nullable LimitedExchange of(ServerWebExchange exchange) {
+        return exchange.getAttribute(ATTRIBUTE);
+    }
+
+    public HttpAdmission admission() {
+        return admission;
+    }
+
+    /** Runs a step that reads the request. It is run again after each answer that it has had to wait for. */
+    public <T> Mono<T> read(Function<InboundRequest, Mono<T>> step) {
+        return Mono.defer(() -> answers.run(() -> step.apply(request), executor()));
+    }
+
+    /** Where the request goes on after a wait. Ask on the thread that is about to wait. */
+    public Executor executor() {
+        return call.executor();
+    }
+
+    void begin() {
+        Map<String, Object> attributes = request.exchange().getAttributes();
+        attributes.put(ATTRIBUTE, this);
+        attributes.put(RateLimitContext.ATTRIBUTE, admission);
+        response.beforeCommit(this::beforeCommit);
+        call.onEnd(this::end);
+        if (body != null) {
+            body.checkUpload(parts -> read(inbound -> {
+                request.parameters().check(parts, admission.route());
+                return Mono.empty();
+            }));
+        }
+    }
+
+    /** Decides a filter's stage, and goes on down the chain if the request is admitted. */
+    Mono<Void> filter(Stage stage, ServerWebExchange exchange, WebFilterChain chain) {
+        return admit(stage, exchange, null)
+                .onErrorResume(e -> refusals.answerAsAHandlers(e, exchange).thenReturn(false))
+                .flatMap(admitted -> admitted ? chain.filter(exchange) : Mono.empty())
+                .onErrorResume(e -> isRefusal(e) ? refuse(e, exchange) : Mono.error(e));
+    }
+
+    /** Gives whether the request may go on. If not, it has been answered. */
+    Mono<Boolean> admit(Stage stage, ServerWebExchange exchange, @Nullable Object handler) {
+        return Mono.defer(() -> {
+            request.follow(exchange);
+            Executor executor = executor();
+            return answers.run(() -> decide(stage, handler, executor), executor).flatMap(decision -> {
+                if (decision == Decision.unlimited()) {
+                    exchange.getAttributes().remove(RateLimitContext.DECISION_ATTRIBUTE);
+                } else {
+                    exchange.getAttributes().put(RateLimitContext.DECISION_ATTRIBUTE, decision);
+                }
+                if (!admission.admit(headers())) {
+                    return refusals.write(admission, exchange).thenReturn(false);
+                }
+                return admission.awaitsUpload() ? admit(stage, exchange, handler) : ADMITTED;
+            });
+        });
+    }
+
+    /** Notes what the application threw, and returns whether it is a refusal that the limiter will answer. */
+    boolean isRefusal(Throwable thrown) {
+        admission.handlerThrew(thrown);
+        return !response.isCommitted()
+                && NestedExceptionUtils.getMostSpecificCause(thrown) instanceof RateLimitExceededException;
+    }
+
+    private Mono<Void> refuse(Throwable thrown, ServerWebExchange exchange) {
+        admission.refuse(((RateLimitExceededException) NestedExceptionUtils.getMostSpecificCause(thrown)).decision());
+        return refusals.write(admission, exchange);
+    }
+
+    /** A client can hang up on the event loop while a stage begins on another thread. Cancelling refunds the stage. */
+    private synchronized Mono<Decision> decide(Stage stage, @Nullable Object handler, Executor executor) {
+        if (ended) {
+            return Mono.empty();
+        }
+        if (handler != null) {
+            ServerWebExchange exchange = request.exchange();
+            admission.reach(
+                    handler,
+                    () -> String.valueOf(exchange.getAttributes().get(HandlerMapping.BEST_MATCHING_PATTERN_ATTRIBUTE)),
+                    request);
+        }
+        return Mono.fromFuture(admission.decide(stage, request, executor));
+    }
+
+    private Mono<Void> beforeCommit() {
+        if (!admission.isStale()) {
+            beforeResponse();
+            return Mono.empty();
+        }
+        return Mono.fromRunnable(() -> admission.refreshHeaders(headers()))
+                .subscribeOn(Schedulers.boundedElastic())
+                .publishOn(Schedulers.fromExecutor(executor()))
+                .then(Mono.fromRunnable(this::beforeResponse));
+    }
+
+    private void beforeResponse() {
+        ResponseHeaders headers = headers();
+        admission.headers().restore(headers);
+        admission.beforeResponse(status(), request, headers);
+    }
+
+    private void end() {
+        synchronized (this) {
+            ended = true;
+        }
+        boolean answered = response.isCommitted();
+        admission.finish(answered ? status() : HttpAdmission.NO_STATUS, request, headers());
+        if (!answered) {
+            admission.beforeResponse(HttpAdmission.NO_STATUS, request, headers());
+        }
+        if (body != null) {
+            body.deleteParts();
+        }
+    }
+
+    private int status() {
+        HttpStatusCode status = response.getStatusCode();
+        return status == null ? HttpStatus.OK.value() : status.value();
+    }
+
+    private ResponseHeaders headers() {
+        return new ReactiveHeaders(response.getHeaders());
+    }
+}
