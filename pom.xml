@@ -30,7 +30,7 @@
     <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xmx1g</argLine>
     <!-- Each published module names its own. -->
     <module.name>dev.ratelimit.unpublished</module.name>
-    <excludedGroups>slow,soak</excludedGroups>
+    <excludedGroups>slow</excludedGroups>
   </properties>
 
   <build>
@@ -221,7 +221,7 @@
     <profile>
       <id>slow</id>
       <properties>
-        <excludedGroups>soak</excludedGroups>
+        <excludedGroups>none</excludedGroups>
       </properties>
     </profile>
     <profile>

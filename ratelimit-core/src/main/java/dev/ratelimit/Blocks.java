@@ -15,8 +15,8 @@ final class Blocks {
     private Blocks() {}
 
     static CompletableFuture<List<ChargeResult>> decide(UsageStore store, StoreRequest request) {
-        for (int i = 0; i < request.claims().size(); i++) {
-            if (request.claims().get(i).quota().isBlocked()) {
+        for (int i = 0; i < request.charges().size(); i++) {
+            if (request.charges().get(i).compiled().isBlocked()) {
                 return decideAroundBlocks(store, request);
             }
         }
@@ -25,22 +25,24 @@ final class Blocks {
 
     /** The other charges still go to the store if the block is only in shadow, or if they are only looked at. */
     private static CompletableFuture<List<ChargeResult>> decideAroundBlocks(UsageStore store, StoreRequest request) {
-        List<StoreCharge> charges = request.claims();
-        List<StoreCharge> others =
-                charges.stream().filter(charge -> !charge.quota().isBlocked()).toList();
+        List<StoreCharge> charges = request.charges();
+        List<StoreCharge> others = charges.stream()
+                .filter(charge -> !charge.compiled().isBlocked())
+                .toList();
         boolean refused = charges.stream()
-                .anyMatch(
-                        charge -> charge.quota().isBlocked() && !charge.quota().isShadow());
-        CompletableFuture<List<ChargeResult>> rest = others.isEmpty() || (refused && !request.peek())
-                ? CompletableFuture.completedFuture(others.stream()
-                        .map(charge -> ChargeResult.unread(charge, Source.STORE))
-                        .toList())
-                : store.decide(new StoreRequest(others, request.peek(), request.waitedNanos()));
+                .anyMatch(charge ->
+                        charge.compiled().isBlocked() && !charge.compiled().isShadow());
+        CompletableFuture<List<ChargeResult>> rest =
+                others.isEmpty() || (refused && request.intent() != StoreRequest.Intent.PEEK)
+                        ? CompletableFuture.completedFuture(others.stream()
+                                .map(charge -> ChargeResult.unread(charge, Source.STORE))
+                                .toList())
+                        : store.decide(request.with(others, request.intent()));
         return rest.thenApply(results -> {
             Iterator<ChargeResult> next = results.iterator();
             List<ChargeResult> all = new ArrayList<>();
             for (StoreCharge charge : charges) {
-                all.add(charge.quota().isBlocked() ? ChargeResult.unread(charge, Source.STORE) : next.next());
+                all.add(charge.compiled().isBlocked() ? ChargeResult.unread(charge, Source.STORE) : next.next());
             }
             return all;
         });

@@ -1,17 +1,21 @@
 package dev.ratelimit;
 
-import dev.ratelimit.store.ChargeResult;
 import dev.ratelimit.store.CompiledPolicy;
+import dev.ratelimit.store.Hold;
 import dev.ratelimit.store.StoreCharge;
 import dev.ratelimit.store.StoreRequest;
+import dev.ratelimit.store.StoreRequest.Intent;
 import java.lang.System.Logger.Level;
+import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 
-/** The one way from charges to a decision: finds each caller's quota, asks the store, and tells the listener. */
+/** The one way from charges to a decision: finds each caller's limits, asks the store, and tells the listeners. */
 final class Decider {
     private static final System.Logger LOG = System.getLogger(RateLimiter.class.getName());
 
@@ -19,59 +23,74 @@ final class Decider {
     private static final int MAX_CHARGES = 100;
 
     /** What becomes of the charges. */
-    enum Intent {
+    enum Purpose {
         PEEK,
+        /** They are final, and take no place under a concurrency limit. */
         CHARGE,
-        /** As {@code CHARGE}, but provisional on the policies that count how work ends. */
-        ATTEMPT
+        /** They are for work that will be finished: they take places, and are held where the ending counts. */
+        WORK,
+        /** As {@code WORK}, and all are held, since a later stage may refuse the request. */
+        EARLY_STAGE
     }
 
     private final PolicyRegistry policies;
     private final UnknownNames unknownNames;
     private final Store store;
-    private final @Nullable DecisionListener listener;
+    private final boolean enabled;
+    private final List<DecisionListener> listeners;
     private final AtomicBoolean listenerHasFailed = new AtomicBoolean();
 
-    Decider(PolicyRegistry policies, Store store, @Nullable DecisionListener listener) {
+    Decider(PolicyRegistry policies, Store store, boolean enabled, List<DecisionListener> listeners) {
         this.policies = policies;
         this.unknownNames = new UnknownNames(policies);
         this.store = store;
-        this.listener = listener;
+        this.enabled = enabled;
+        this.listeners = List.copyOf(listeners);
     }
 
+    /** Unless it is complete already, the result completes on the executor. The listeners have yet to be told. */
     CompletableFuture<Decision> decide(
-            List<Charge> charges, Intent intent, long patienceMicros, @Nullable Decision earlier) {
+            List<Charge> charges, Purpose purpose, Duration maxWait, Decision earlier, Executor executor) {
         if (charges.size() > MAX_CHARGES) {
             throw new IllegalArgumentException(
                     "One decision takes at most " + MAX_CHARGES + " charges, but got " + charges.size());
         }
-        StoreCharge[] claims = new StoreCharge[charges.size()];
-        Caller[] callers = new Caller[claims.length];
+        long maxWaitMicros = maxWait.isZero() ? 0 : Math.max(0, TimeUnit.MICROSECONDS.convert(maxWait));
+        StoreCharge[] compiled = new StoreCharge[enabled ? charges.size() : 0];
+        Caller[] callers = new Caller[compiled.length];
         int count = 0;
-        for (int i = 0; i < claims.length; i++) {
-            Charge charge = charges.get(i);
-            StoreCharge claim = claim(charge, intent, patienceMicros);
-            if (claim != null && !mergeInto(claims, count, claim)) {
-                claims[count] = claim;
-                callers[count++] = charge.caller();
+        for (int i = 0; i < compiled.length; i++) {
+            StoreCharge charge = compile(charges.get(i), purpose, maxWaitMicros);
+            if (charge != null && !mergeInto(compiled, count, charge)) {
+                compiled[count] = charge;
+                callers[count++] = charges.get(i).caller();
             }
         }
-        long waited = earlier == null ? 0 : earlier.waitedNanos();
         if (count == 0) {
-            return CompletableFuture.completedFuture(new Decision(List.of(), earlier, waited));
+            return CompletableFuture.completedFuture(new Decision(List.of(), callers, earlier));
         }
-        List<StoreCharge> asked = count == 1 ? List.of(claims[0]) : List.of(Arrays.copyOf(claims, count));
-        CompletableFuture<List<ChargeResult>> answered =
-                Blocks.decide(store, new StoreRequest(asked, intent == Intent.PEEK, waited));
-        if (answered.isDone()) {
-            return CompletableFuture.completedFuture(conclude(answered.join(), callers, intent, earlier, waited));
-        }
-        long began = System.nanoTime();
-        return answered.thenApply(
-                answers -> conclude(answers, callers, intent, earlier, waited + System.nanoTime() - began));
+        List<StoreCharge> asked = count == 1 ? List.of(compiled[0]) : List.of(Arrays.copyOf(compiled, count));
+        Intent intent = purpose == Purpose.PEEK ? Intent.PEEK : Intent.CHARGE;
+        return Blocks.decide(store, new StoreRequest(asked, intent, executor))
+                .thenApply(results -> new Decision(results, callers, earlier));
     }
 
-    private @Nullable StoreCharge claim(Charge charge, Intent intent, long patienceMicros) {
+    /** Tells the listeners of the decision's own step, and returns the decision. */
+    Decision announce(Decision decision) {
+        for (int i = 0; i < listeners.size(); i++) {
+            try {
+                decision.tell(listeners.get(i));
+            } catch (RuntimeException e) {
+                LOG.log(
+                        listenerHasFailed.getAndSet(true) ? Level.DEBUG : Level.WARNING,
+                        "The decision listener failed",
+                        e);
+            }
+        }
+        return decision;
+    }
+
+    private @Nullable StoreCharge compile(Charge charge, Purpose purpose, long maxWaitMicros) {
         LivePolicy live = policies.get(charge.policy());
         if (live.mode() == Mode.OFF) {
             return null;
@@ -80,48 +99,50 @@ final class Decider {
         Caller caller = charge.caller();
         unknownNames.check(caller);
         String key = policy.keyOf(caller);
-        CompiledPolicy quota = live.quotaFor(caller, key);
-        if (quota.rules().isEmpty()) {
+        CompiledPolicy compiled = live.compiledFor(caller, key);
+        if (compiled.isUnlimited()) {
             return null;
         }
+        long cost = policy.count() == Count.COST ? Charge.capped(charge.cost()) : 1;
+        Hold hold = holdFor(compiled, cost, purpose);
+        if (hold.holdsTokens()) {
+            compiled.expectHolds();
+        }
         return new StoreCharge(
-                quota,
-                key,
-                policy.count() == Count.COST ? Charge.capped(charge.cost()) : 1,
-                Math.min(patienceMicros, quota.maxWaitMicros()),
-                intent == Intent.ATTEMPT && policy.count().dependsOnEnding());
+                compiled, key, cost, Math.min(maxWaitMicros, compiled.maxWaitMicros()), hold, compiled.readsHolds());
+    }
+
+    private static Hold holdFor(CompiledPolicy compiled, long cost, Purpose purpose) {
+        if (purpose == Purpose.PEEK || purpose == Purpose.CHARGE) {
+            return Hold.NONE;
+        }
+        Hold.Kind kind = Hold.Kind.NONE;
+        if (cost > 0 && !compiled.limits().isEmpty()) {
+            if (compiled.policy().count().dependsOnEnding()) {
+                kind = Hold.Kind.ATTEMPT;
+            } else if (purpose == Purpose.EARLY_STAGE && !compiled.isShadow()) {
+                kind = Hold.Kind.STAGE;
+            }
+        }
+        return Hold.of(kind, compiled.concurrency() != null);
     }
 
     /** Two charges on one budget must fit together, so they become one. */
-    private static boolean mergeInto(StoreCharge[] claims, int count, StoreCharge claim) {
+    private static boolean mergeInto(StoreCharge[] charges, int count, StoreCharge added) {
         for (int i = 0; i < count; i++) {
-            StoreCharge other = claims[i];
-            if (other.quota().policy() == claim.quota().policy()
-                    && other.caller().equals(claim.caller())) {
-                long cost = Charge.capped(other.cost() + claim.cost());
-                claims[i] =
-                        new StoreCharge(other.quota(), other.caller(), cost, other.patienceMicros(), other.attempt());
+            StoreCharge other = charges[i];
+            if (other.isOnBudgetOf(added)) {
+                long cost = Charge.capped(other.cost() + added.cost());
+                charges[i] = new StoreCharge(
+                        other.compiled(),
+                        other.caller(),
+                        cost,
+                        other.maxWaitMicros(),
+                        other.hold(),
+                        other.readsHolds());
                 return true;
             }
         }
         return false;
-    }
-
-    private Decision conclude(
-            List<ChargeResult> answers, Caller[] callers, Intent intent, @Nullable Decision earlier, long waitedNanos) {
-        if (listener != null && intent != Intent.PEEK) {
-            for (int i = 0; i < answers.size(); i++) {
-                tell(listener, answers.get(i), callers[i]);
-            }
-        }
-        return new Decision(answers, earlier, waitedNanos);
-    }
-
-    private void tell(DecisionListener target, ChargeResult answer, Caller caller) {
-        try {
-            target.decided(answer.claim().quota().policy(), caller, answer.outcome());
-        } catch (RuntimeException e) {
-            LOG.log(listenerHasFailed.getAndSet(true) ? Level.DEBUG : Level.WARNING, "The decision listener failed", e);
-        }
     }
 }

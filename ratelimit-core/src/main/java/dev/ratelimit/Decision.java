@@ -22,22 +22,23 @@ public final class Decision {
             .thenComparingLong(budget -> -budget.remaining())
             .thenComparing(Budget::resetAfter);
 
-    private static final Decision UNLIMITED = new Decision(List.of(), null, 0);
+    private static final Decision UNLIMITED = new Decision(List.of(), new Caller[0], null);
 
-    private final List<ChargeResult> answers;
+    private final List<ChargeResult> results;
+    private final Caller[] callers;
     private final @Nullable Decision earlier;
-    private final long waitedNanos;
     private final boolean allowed;
     private @Nullable Budget mostTelling;
     private @Nullable Receipts receipts;
 
-    Decision(List<ChargeResult> answers, @Nullable Decision earlier, long waitedNanos) {
-        this.answers = answers;
-        this.earlier = earlier;
-        this.waitedNanos = waitedNanos;
+    /** One step's results, each with its caller, after the request's earlier steps. */
+    Decision(List<ChargeResult> results, Caller[] callers, @Nullable Decision earlier) {
+        this.results = results;
+        this.callers = callers;
+        this.earlier = earlier == UNLIMITED ? null : earlier;
         boolean vetoed = false;
-        for (int i = 0; i < answers.size(); i++) {
-            vetoed |= answers.get(i).vetoes();
+        for (int i = 0; i < results.size(); i++) {
+            vetoed |= results.get(i).vetoes();
         }
         this.allowed = !vetoed;
     }
@@ -92,12 +93,13 @@ public final class Decision {
         Budget best = mostTelling;
         if (best == null) {
             best = earlier == null ? null : earlier.budget();
-            for (int i = 0; i < answers.size(); i++) {
-                ChargeResult answer = answers.get(i);
+            for (int i = 0; i < results.size(); i++) {
+                ChargeResult result = results.get(i);
                 for (int j = 0;
-                        j < answer.budgetCount() && !answer.claim().quota().isShadow();
+                        j < Budgets.countIn(result)
+                                && !result.charge().compiled().isShadow();
                         j++) {
-                    Budget budget = answer.budget(j);
+                    Budget budget = Budgets.of(result, j);
                     best = best == null || MOST_TELLING_LAST.compare(budget, best) > 0 ? budget : best;
                 }
             }
@@ -108,10 +110,10 @@ public final class Decision {
 
     /** Every limit that was checked, shadow ones too. */
     public List<Budget> budgets() {
-        List<Budget> budgets = earlier == null ? new ArrayList<>(answers.size()) : earlier.budgets();
-        for (ChargeResult answer : answers) {
-            for (int i = 0; i < answer.budgetCount(); i++) {
-                budgets.add(answer.budget(i));
+        List<Budget> budgets = earlier == null ? new ArrayList<>(results.size()) : earlier.budgets();
+        for (ChargeResult result : results) {
+            for (int i = 0; i < Budgets.countIn(result); i++) {
+                budgets.add(Budgets.of(result, i));
             }
         }
         return budgets;
@@ -120,8 +122,8 @@ public final class Decision {
     /** How long to hold the request for the turn that {@link RateLimiter#reserve} has just taken. */
     public Duration delay() {
         long longest = 0;
-        for (int i = 0; i < answers.size(); i++) {
-            longest = Math.max(longest, answers.get(i).delayMicros());
+        for (int i = 0; i < results.size(); i++) {
+            longest = Math.max(longest, results.get(i).delayMicros());
         }
         return Durations.ofMicros(longest);
     }
@@ -129,60 +131,80 @@ public final class Decision {
     /** The highest-ranking outcome on any policy that was checked. */
     public Outcome outcome() {
         Outcome highest = earlier == null ? Outcome.ALLOWED : earlier.outcome();
-        for (int i = 0; i < answers.size(); i++) {
-            Outcome outcome = answers.get(i).outcome();
+        for (int i = 0; i < results.size(); i++) {
+            Outcome outcome = results.get(i).outcome();
             highest = outcome.compareTo(highest) > 0 ? outcome : highest;
         }
         return highest;
     }
 
-    /** Whether any of its charges is held until {@link RateLimiter#finish} or a refund ends it. */
+    /** Whether any of its charges was held, or took a place, until {@link RateLimiter#finish} or a refund ends it. */
     public boolean hasHolds() {
-        return answers.stream()
-                        .anyMatch(answer -> answer.charged() && answer.claim().attempt())
-                || (earlier != null && earlier.hasHolds());
+        return tookHolds() || (earlier != null && earlier.hasHolds());
     }
 
     /** Whether any of it was decided without Redis, by a policy's outage setting. */
     public boolean degraded() {
-        for (int i = 0; i < answers.size(); i++) {
-            if (answers.get(i).source() != ChargeResult.Source.STORE) {
+        for (int i = 0; i < results.size(); i++) {
+            if (results.get(i).source() != ChargeResult.Source.STORE) {
                 return true;
             }
         }
         return earlier != null && earlier.degraded();
     }
 
-    /**
-     * The first step for a request that starts {@link RateLimiter#reserve} again after a {@linkplain RateLimiter#refund
-     * refund}. It has met no limit, but the time that it has waited for Redis still counts against the timeout.
-     */
-    public Decision startOver() {
-        return waitedNanos == 0 ? UNLIMITED : new Decision(List.of(), null, waitedNanos);
+    /** The step before this one, or {@link #unlimited}. */
+    Decision earlier() {
+        return earlier == null ? UNLIMITED : earlier;
     }
 
-    @Nullable
-    Decision earlier() {
-        return earlier;
+    boolean tookHolds() {
+        for (int i = 0; i < results.size(); i++) {
+            if (results.get(i).charged() && results.get(i).charge().hold().exists()) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    /**
+     * How long this refused step may wait for other requests to end: for a place its max-wait, and for held tokens the
+     * given time. Zero if their ending would not admit it.
+     */
+    long longestWaitForHoldsMicros(long forTokensMicros) {
+        long longest = Long.MAX_VALUE;
+        for (ChargeResult result : results) {
+            if (result.vetoes()) {
+                if (result.source() == ChargeResult.Source.UNAVAILABLE || result.certainRetryMicros() > 0) {
+                    return 0;
+                }
+                longest =
+                        Math.min(longest, result.lacksPlace() ? result.charge().maxWaitMicros() : forTokensMicros);
+            }
+        }
+        return longest;
+    }
+
+    void tell(DecisionListener listener) {
+        for (int i = 0; i < results.size(); i++) {
+            listener.decided(
+                    results.get(i).charge().policy(), callers[i], results.get(i).outcome());
+        }
     }
 
     /** How long until a refused request could go ahead: its retry time, and then its wait in a queue. */
     Duration untilTurn() {
         long longest = 0;
-        for (ChargeResult answer : answers) {
-            longest = Math.max(longest, answer.untilTurnMicros());
+        for (ChargeResult result : results) {
+            longest = Math.max(longest, result.untilTurnMicros());
         }
         return Durations.ofMicros(longest);
-    }
-
-    long waitedNanos() {
-        return waitedNanos;
     }
 
     /** Most decisions are never corrected, so the receipts are made on first use. */
     synchronized Receipts receipts() {
         if (receipts == null) {
-            receipts = new Receipts(answers);
+            receipts = new Receipts(results);
         }
         return receipts;
     }

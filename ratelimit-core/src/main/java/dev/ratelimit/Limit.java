@@ -9,13 +9,16 @@ import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** So many tokens per period: from 1 to 10^12 tokens, and from 10 ms to 366 days. */
+/** So many tokens per period, from 1 to 10^12 and from 10 ms to 366 days, or so many requests at the same time. */
 public final class Limit {
     /** The most tokens that a limit holds, and so the largest cost that can ever fit. */
     public static final long MAX_TOKENS = 1_000_000_000_000L;
 
     /** Keeps every moment that an algorithm computes exact in Lua's doubles. */
     public static final Duration LONGEST_REFILL = Duration.ofDays(3653);
+
+    /** Redis keeps an entry for each, and reads them all every few seconds. */
+    private static final long MAX_CONCURRENT = 100_000;
 
     private static final Duration SHORTEST_PERIOD = Duration.ofMillis(10);
 
@@ -35,7 +38,7 @@ public final class Limit {
     }
 
     /**
-     * Reads {@code <tokens>/<period>[ burst <n>]}, such as {@code 60/min}, {@code 5/15m} or {@code 100 per minute}.
+     * Reads {@code <tokens>/<period>[ burst <n>]}, such as {@code 60/min} or {@code 100 per minute}, or {@code <n> concurrent}.
      *
      * @throws IllegalArgumentException if the text is not exactly one limit; the message gives the remedy
      */
@@ -69,6 +72,14 @@ public final class Limit {
         return new Limit(tokens, period, 0, tokens);
     }
 
+    /** A limit on the requests that run at the same time, whatever their cost. */
+    public static Limit concurrent(long requests) {
+        if (requests < 1 || requests > MAX_CONCURRENT) {
+            throw new IllegalArgumentException("the concurrent requests must be between 1 and 100_000");
+        }
+        return new Limit(requests, Duration.ZERO, 0, requests);
+    }
+
     /** A limit per calendar month. */
     public static Limit perMonth(long tokens) {
         return perMonths(tokens, 1);
@@ -83,6 +94,9 @@ public final class Limit {
 
     /** The same rate with a token bucket of another size. */
     public Limit withBurst(long burst) {
+        if (isConcurrent()) {
+            throw new IllegalArgumentException("a concurrency limit has no burst");
+        }
         if (months > 0) {
             throw new IllegalArgumentException("a month is a calendar window and has no burst");
         }
@@ -99,7 +113,12 @@ public final class Limit {
         return tokens;
     }
 
-    /** The period, in which a calendar month stands as 31 days. */
+    /** Whether it limits the requests that run at the same time. Its tokens are then their number. */
+    public boolean isConcurrent() {
+        return period.isZero();
+    }
+
+    /** The period, in which a calendar month stands as 31 days. It is zero for a concurrency limit. */
     public Duration period() {
         return period;
     }
@@ -116,6 +135,9 @@ public final class Limit {
 
     /** The period in its one canonical spelling, such as {@code min} or {@code 15m}. */
     public String periodName() {
+        if (isConcurrent()) {
+            return "concurrent";
+        }
         PeriodUnit unit = months > 0 ? PeriodUnit.MONTH : PeriodUnit.dividing(period);
         return unit.format(period.dividedBy(unit.length));
     }
@@ -137,6 +159,6 @@ public final class Limit {
     /** The limit in a form that {@link #parse} reads. */
     @Override
     public String toString() {
-        return tokens + "/" + periodName() + (capacity == tokens ? "" : " burst " + capacity);
+        return tokens + (isConcurrent() ? " " : "/") + periodName() + (capacity == tokens ? "" : " burst " + capacity);
     }
 }

@@ -15,6 +15,8 @@ final class LimitParser {
     private static final Pattern LIMIT = Pattern.compile("(?<tokens>\\d[\\d_]*)(?:r|reqs?|requests?|calls?|tokens?)?"
             + "(?:/|per)(?<count>\\d[\\d_]*)?(?<unit>[a-z]*?)(?:,?burst(?<burst>\\d[\\d_]*))?");
 
+    private static final Pattern CONCURRENT = Pattern.compile("(\\d[\\d_]*)concurrent(?:reqs?|requests?|calls?)?");
+
     private LimitParser() {}
 
     static List<Limit> parse(String text) {
@@ -31,12 +33,16 @@ final class LimitParser {
     }
 
     private static Limit parseOne(String one, String whole) {
+        Matcher concurrent = CONCURRENT.matcher(one);
+        if (concurrent.matches()) {
+            return Limit.concurrent(TypedText.number(concurrent.group(1)));
+        }
         Matcher matcher = LIMIT.matcher(one);
         if (!matcher.matches()) {
             throw new IllegalArgumentException(
                     THOUSANDS_SEPARATOR.matcher(whole).find()
                             ? "write thousands as 1000 or 1_000, and put commas only between limits"
-                            : "write whole tokens and a period, such as 60/min, 5/15m or 10/s burst 50");
+                            : "write whole tokens and a period, such as 60/min, 5/15m or 10/s burst 50, or 3 concurrent");
         }
         if (matcher.group("unit").isEmpty()) {
             throw new IllegalArgumentException("the period needs a unit, such as 60/min or 100/30s");

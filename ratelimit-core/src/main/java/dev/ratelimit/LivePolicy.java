@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A policy under its current overrides, compiled for each kind of caller. */
@@ -71,7 +72,7 @@ final class LivePolicy {
     }
 
     /** The caller's own limits, or else its plan's or the policy's, under the overrides for that caller. */
-    CompiledPolicy quotaFor(Caller caller, String key) {
+    CompiledPolicy compiledFor(Caller caller, String key) {
         List<PolicyOverride> overrides = callerOverrides.matching(caller, key);
         List<Limit> own = policy.isGlobal() ? null : caller.limitsOn(policy);
         if (own == null && overrides.isEmpty()) {
@@ -98,20 +99,21 @@ final class LivePolicy {
         return onPlan(plan) != null;
     }
 
-    /** One rule for each slot that the caller may have usage in, since whoever resets it need not know its plan. */
+    /** One limit for each period that the caller may have usage in, since whoever resets it need not know its plan. */
     CompiledPolicy everySlotOf(Caller caller, String key) {
-        Map<String, CompiledLimit> bySlot = new LinkedHashMap<>();
-        policy.limits().forEach(limit -> putBySlot(bySlot, List.of(CompiledLimit.of(policy, limit))));
-        USUAL_PERIODS.forEach(limit -> putBySlot(bySlot, List.of(CompiledLimit.of(policy, limit))));
-        putBySlot(bySlot, standard.compiled().rules());
-        putBySlot(bySlot, quotaFor(caller, key).rules());
-        byPlan.values().forEach(tier -> putBySlot(bySlot, tier.compiled().rules()));
-        byLimits.values().forEach(quota -> putBySlot(bySlot, quota.rules()));
-        return new CompiledPolicy(policy, List.copyOf(bySlot.values()), false, hasher);
-    }
-
-    private static void putBySlot(Map<String, CompiledLimit> bySlot, List<CompiledLimit> rules) {
-        rules.forEach(rule -> bySlot.putIfAbsent(rule.slot(), rule));
+        Stream<CompiledPolicy> compiled = Stream.of(
+                        Stream.of(standard.compiled(), compiledFor(caller, key)),
+                        byPlan.values().stream().map(Tier::compiled),
+                        byLimits.values().stream())
+                .flatMap(some -> some);
+        Map<String, Limit> byPeriod = new LinkedHashMap<>();
+        Stream.of(
+                        policy.limits().stream(),
+                        USUAL_PERIODS.stream(),
+                        compiled.flatMap(each -> each.limits().stream()).map(CompiledLimit::limit))
+                .flatMap(some -> some)
+                .forEach(limit -> byPeriod.putIfAbsent(limit.periodName(), limit));
+        return new CompiledPolicy(policy, List.copyOf(byPeriod.values()), false, false, hasher);
     }
 
     private Tier tierOf(@Nullable String plan) {
@@ -138,9 +140,6 @@ final class LivePolicy {
     private CompiledPolicy compile(EffectiveLimits effective) {
         // A refusal names a limit, so a blocked caller that would be unlimited is shown the policy's.
         List<Limit> limits = effective.blocked() && effective.limits().isEmpty() ? policy.limits() : effective.limits();
-        List<CompiledLimit> rules =
-                limits.stream().map(limit -> CompiledLimit.of(policy, limit)).toList();
-        CompiledPolicy compiled = new CompiledPolicy(policy, rules, mode == Mode.SHADOW, hasher);
-        return effective.blocked() ? compiled.blocked() : compiled;
+        return new CompiledPolicy(policy, limits, mode == Mode.SHADOW, effective.blocked(), hasher);
     }
 }

@@ -27,7 +27,9 @@ final class PolicyChecks {
         });
         checkDuration(policy, "max-wait", policy.maxWait());
         require(
-                policy.maxWait().isZero() || policy.algorithm().canThrottle(),
+                policy.maxWait().isZero()
+                        || policy.algorithm().canThrottle()
+                        || allLimits(policy).anyMatch(Limit::isConcurrent),
                 policy,
                 "max-wait",
                 policy.algorithm() + " cannot hold requests; remove it, or use token-bucket or leaky-bucket");
@@ -37,6 +39,11 @@ final class PolicyChecks {
                 policy,
                 "ban",
                 "on a global policy it would lock out everyone; remove it, or use another key");
+        require(
+                policy.ban().isZero() || !allLimits(policy).allMatch(Limit::isConcurrent),
+                policy,
+                "ban",
+                "only a limit over a period starts a ban; add one such as 60/min, or remove the ban");
         require(
                 policy.plans().isEmpty() || !policy.isGlobal(),
                 policy,
@@ -74,9 +81,12 @@ final class PolicyChecks {
     }
 
     private static boolean followsCalendar(Policy policy) {
+        return allLimits(policy).anyMatch(limit -> CompiledLimit.followsCalendar(policy, limit));
+    }
+
+    private static Stream<Limit> allLimits(Policy policy) {
         return Stream.concat(Stream.of(policy.limits()), policy.plans().values().stream())
-                .flatMap(List::stream)
-                .anyMatch(limit -> CompiledLimit.followsCalendar(policy, limit));
+                .flatMap(List::stream);
     }
 
     private static void checkDuration(Policy policy, String setting, Duration duration) {

@@ -1,8 +1,8 @@
 package dev.ratelimit;
 
-import dev.ratelimit.Decider.Intent;
-import dev.ratelimit.store.Adjustment;
+import dev.ratelimit.Decider.Purpose;
 import dev.ratelimit.store.CallerHasher;
+import dev.ratelimit.store.CallerThread;
 import dev.ratelimit.store.StoreCharge;
 import java.time.Clock;
 import java.time.Duration;
@@ -12,8 +12,6 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ForkJoinPool;
 import java.util.concurrent.TimeUnit;
-import java.util.function.BiConsumer;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -24,7 +22,7 @@ import org.jspecify.annotations.Nullable;
  * limiter.tryAcquire("payments", cardNumber).orThrow();
  * }</pre>
  *
- * <p>No decision fails because Redis does, or waits for it past the store's timeout. Naming a policy that does not
+ * <p>No decision fails because Redis does, or waits for a silent Redis past the store's timeout. Naming a policy that does not
  * exist throws {@link IllegalArgumentException}.
  */
 public final class RateLimiter {
@@ -34,6 +32,8 @@ public final class RateLimiter {
     private final CallerHasher hasher;
     private final PolicyRegistry policies;
     private final Decider decider;
+    private final Corrections corrections;
+    private final Reserver reserver;
     private final Overrides overrides;
 
     private RateLimiter(Builder builder) {
@@ -43,7 +43,9 @@ public final class RateLimiter {
         hasher = new CallerHasher(builder.keySecret);
         policies = new PolicyRegistry(hasher, builder.clock);
         builder.policies.forEach(policies::add);
-        decider = new Decider(policies, store, builder.listener);
+        decider = new Decider(policies, store, enabled, builder.listeners);
+        corrections = new Corrections(store);
+        reserver = new Reserver(decider, corrections, new HoldRenewer(store));
         overrides = new Overrides(policies, store.overrideStore(), hasher, builder.clock);
     }
 
@@ -69,9 +71,9 @@ public final class RateLimiter {
         return tryAcquire(List.of(Charge.of(policy, caller, cost)));
     }
 
-    /** Takes all of up to 100 charges, or none. It never waits for a turn, whatever a policy's max-wait. */
+    /** Takes all of up to 100 charges, or none. It never queues, and holds no place under a concurrency limit. */
     public Decision tryAcquire(List<Charge> charges) {
-        return decide(charges, Intent.CHARGE, Duration.ZERO, null).join();
+        return decider.announce(decide(charges, Purpose.CHARGE, Duration.ZERO));
     }
 
     public CompletableFuture<Decision> tryAcquireAsync(String policy, String callerId) {
@@ -84,9 +86,8 @@ public final class RateLimiter {
 
     /** As {@link #tryAcquire(List)}, without blocking. It completes on the {@linkplain Builder#executor executor}. */
     public CompletableFuture<Decision> tryAcquireAsync(List<Charge> charges) {
-        CompletableFuture<Decision> decision = decide(charges, Intent.CHARGE, Duration.ZERO, null);
-        // A callback that blocked the thread which reads Redis's replies would stall every other request.
-        return decision.isDone() ? decision : decision.thenApplyAsync(Function.identity(), executor);
+        return decider.decide(charges, Purpose.CHARGE, Duration.ZERO, Decision.unlimited(), executor)
+                .thenApply(decider::announce);
     }
 
     public Decision acquire(String policy, String callerId, Duration timeout) throws InterruptedException {
@@ -105,7 +106,7 @@ public final class RateLimiter {
         long started = System.nanoTime();
         Duration left = timeout;
         while (true) {
-            Decision decision = decide(charges, Intent.CHARGE, left, null).join();
+            Decision decision = decider.announce(decide(charges, Purpose.CHARGE, left));
             if (decision.allowed()) {
                 awaitTurn(decision);
                 return decision;
@@ -120,58 +121,32 @@ public final class RateLimiter {
         }
     }
 
-    /** Starts an attempt, which {@link #finish} ends: the way to count failures or successes. */
+    /**
+     * Starts work that {@link #finish} ends: the way to count failures or successes, and to take a place under a
+     * concurrency limit. If it lacks only tokens that other attempts hold, it waits for them for up to 5 s.
+     */
     public Decision attempt(List<Charge> charges) {
-        return reserve(Decision.unlimited(), charges, Duration.ZERO);
+        return reserve(Decision.unlimited(), charges, Duration.ZERO, true);
     }
 
     /**
-     * One step of deciding a request whose callers become known in stages. If it refuses, the earlier steps are handed
-     * back. If it admits, call {@link #awaitTurn} before the work and {@link #finish} after it. All steps together
-     * wait for Redis no longer than one would.
+     * One step of deciding a request whose callers become known in stages. It never sleeps. If it refuses, the earlier
+     * steps are refunded. If it admits, call {@link #awaitTurn} before the work and {@link #finish} after it.
      *
      * @param earlier the last step's decision, which admitted; {@link Decision#unlimited} for the first step
-     * @param patience how long the request can be held for a turn, within each policy's max-wait
+     * @param maxWait how long the request can queue for its turn, within each policy's max-wait
      * @return the decision on all steps so far
      */
-    public Decision reserve(Decision earlier, List<Charge> charges, Duration patience) {
-        if (!earlier.allowed()) {
-            throw new IllegalArgumentException("A refused request has no next step");
-        }
-        Decision decision = decide(charges, Intent.ATTEMPT, patience, earlier == Decision.unlimited() ? null : earlier)
-                .join();
-        if (!decision.allowed()) {
-            refund(earlier);
-        }
-        return decision;
+    public Decision reserve(Decision earlier, List<Charge> charges, Duration maxWait) {
+        return reserve(earlier, charges, maxWait, false);
     }
 
     /** As {@link #reserve}, without blocking. Cancelling the result refunds all of the request's steps. */
-    @SuppressWarnings("FutureReturnValueIgnored") // The outcome is passed to the result.
     public CompletableFuture<Decision> reserveAsync(Reservation step) {
-        Decision earlier = step.earlier();
-        CompletableFuture<Decision> result = new CompletableFuture<>();
-        decide(step.charges(), Intent.ATTEMPT, step.maxWait(), earlier == Decision.unlimited() ? null : earlier)
-                .thenAcceptAsync(
-                        decision -> {
-                            if (!decision.allowed()) {
-                                refund(earlier);
-                            }
-                            if (!result.complete(decision)) {
-                                refund(decision);
-                            }
-                        },
-                        step.executor());
-        return result;
+        return reserver.reserve(step);
     }
 
-    /** As {@link #finish(Decision, Ending)}, for one policy whose attempt ends before the rest of the work. */
-    public void finish(Decision decision, String policy, Ending ending) {
-        Policy only = enabled ? policies.get(policy).policy() : null;
-        correct(decision, (receipts, adjustments) -> receipts.end(only, ending, adjustments));
-    }
-
-    /** Sleeps for the decision's {@linkplain Decision#delay delay}. If interrupted, it hands the charges back. */
+    /** Sleeps for the decision's {@linkplain Decision#delay delay}. If interrupted, it refunds the charges. */
     public void awaitTurn(Decision decision) throws InterruptedException {
         try {
             TimeUnit.NANOSECONDS.sleep(decision.delay().toNanos());
@@ -181,9 +156,20 @@ public final class RateLimiter {
         }
     }
 
-    /** Hands back the charges of the policies that do not count this ending. Only the first call has an effect. */
+    /**
+     * Ends the work: frees its places, and refunds the policies that do not count this ending. Only the first call has
+     * an effect.
+     */
     public void finish(Decision decision, Ending ending) {
-        correct(decision, (receipts, adjustments) -> receipts.end(null, ending, adjustments));
+        corrections.apply(decision, (receipts, adjustments) -> receipts.finish(null, ending, adjustments));
+    }
+
+    /** As {@link #finish(Decision, Ending)}, for one policy whose attempt ends before the rest of the work. */
+    public void finish(Decision decision, String policy, Ending ending) {
+        if (enabled) {
+            Policy only = policy(policy);
+            corrections.apply(decision, (receipts, adjustments) -> receipts.finish(only, ending, adjustments));
+        }
     }
 
     /**
@@ -199,11 +185,9 @@ public final class RateLimiter {
         settleOn(decision, enabled ? policies.get(policy).policy() : null, cost);
     }
 
-    /** Hands back everything that the decision charged, for work that was not done. */
+    /** Refunds everything that the decision charged, for work that was not done. */
     public void refund(Decision decision) {
-        if (decision != Decision.unlimited()) {
-            correct(decision, Receipts::handBack);
-        }
+        corrections.apply(decision, Receipts::refund);
     }
 
     /** Says whether one token is there, and how many are left, without charging. */
@@ -217,7 +201,7 @@ public final class RateLimiter {
 
     /** What {@link #tryAcquire(List)} would decide, with the tokens that are left now. */
     public Decision peek(List<Charge> charges) {
-        return decide(charges, Intent.PEEK, Duration.ZERO, null).join();
+        return decide(charges, Purpose.PEEK, Duration.ZERO);
     }
 
     public boolean reset(String policy, String callerId) {
@@ -235,7 +219,7 @@ public final class RateLimiter {
         }
         LivePolicy live = policies.get(policy);
         String key = live.policy().keyOf(caller);
-        return succeeds(store.reset(new StoreCharge(live.everySlotOf(caller, key), key, 0, 0, false)));
+        return succeeds(store.reset(StoreCharge.of(live.everySlotOf(caller, key), key, 0)));
     }
 
     /** Resets every caller of one policy. It scans Redis's keys, so it can take longer than the timeout. */
@@ -285,25 +269,20 @@ public final class RateLimiter {
         return store.status();
     }
 
-    private CompletableFuture<Decision> decide(
-            List<Charge> charges, Intent intent, Duration patience, @Nullable Decision earlier) {
-        long patienceMicros = Math.max(0, TimeUnit.MICROSECONDS.convert(patience));
-        return decider.decide(enabled ? charges : List.of(), intent, patienceMicros, earlier);
+    private Decision decide(List<Charge> charges, Purpose purpose, Duration maxWait) {
+        CallerThread thread = new CallerThread();
+        return thread.await(decider.decide(charges, purpose, maxWait, Decision.unlimited(), thread));
+    }
+
+    private Decision reserve(Decision earlier, List<Charge> charges, Duration maxWait, boolean waitsForHolds) {
+        CallerThread thread = new CallerThread();
+        return thread.await(
+                reserveAsync(new Reservation(earlier, charges, maxWait, true, () -> waitsForHolds, thread)));
     }
 
     private void settleOn(Decision decision, @Nullable Policy only, long cost) {
         Charge.requireCost(cost);
-        correct(decision, (receipts, adjustments) -> receipts.settle(only, Charge.capped(cost), adjustments));
-    }
-
-    private void correct(Decision decision, BiConsumer<Receipts, List<Adjustment>> correction) {
-        List<Adjustment> adjustments = new ArrayList<>();
-        for (Decision step = decision; step != null; step = step.earlier()) {
-            correction.accept(step.receipts(), adjustments);
-        }
-        if (!adjustments.isEmpty()) {
-            store.adjust(adjustments);
-        }
+        corrections.apply(decision, (receipts, adjustments) -> receipts.settle(only, Charge.capped(cost), adjustments));
     }
 
     private static boolean succeeds(CompletableFuture<Void> work) {
@@ -322,7 +301,7 @@ public final class RateLimiter {
         @SuppressWarnings("UnnecessaryMethodReference")
         private Executor executor = ForkJoinPool.commonPool()::execute;
 
-        private @Nullable DecisionListener listener;
+        private final List<DecisionListener> listeners = new ArrayList<>();
 
         private Builder(Store store) {
             this.store = store;
@@ -357,8 +336,9 @@ public final class RateLimiter {
             return this;
         }
 
+        /** Adds a listener. */
         public Builder listener(DecisionListener listener) {
-            this.listener = listener;
+            listeners.add(listener);
             return this;
         }
 

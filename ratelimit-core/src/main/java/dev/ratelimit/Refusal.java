@@ -6,7 +6,9 @@ public enum Refusal {
     RATE_LIMITED,
     /** The cost is more than the limit ever holds, so waiting does not help. */
     COST_EXCEEDS_LIMIT,
-    /** Redis cannot be asked, and the policy's outage setting is {@link OnOutage#DENY}. */
+    /** Every place under a concurrency limit is taken. */
+    TOO_MANY_CONCURRENT,
+    /** Redis is down and the policy's outage setting is {@link OnOutage#DENY}, or too many decisions are waiting for it. */
     RATE_LIMITER_UNAVAILABLE,
     /** An override blocks the caller, so waiting does not help. */
     BLOCKED

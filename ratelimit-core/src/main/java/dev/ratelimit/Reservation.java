@@ -12,9 +12,9 @@ import java.util.function.BooleanSupplier;
  * @param maxWait how long the request can queue for its turn, within each policy's max-wait
  * @param last false if a later step may still refuse the request. The charges are then held: they start no ban, and
  *     requests that lack only these tokens wait for them. The last step, or {@link RateLimiter#finish}, confirms them.
- * @param mayWaitForHolds asked once, when the request lacks only tokens that others hold. If it says yes, the request
- *     waits for them for up to 5 s.
- * @param executor runs the listeners and completes the result
+ * @param mayWaitForHolds asked once, when the request lacks only tokens or a place that others hold. If it says yes, the
+ *     request waits: for tokens up to 5 s, and for a place up to its max-wait.
+ * @param executor after any wait, runs the listeners and completes the result
  */
 public record Reservation(
         Decision earlier,

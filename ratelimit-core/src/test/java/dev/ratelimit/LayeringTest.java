@@ -20,13 +20,7 @@ class LayeringTest {
                 .should()
                 .onlyDependOnClassesThat()
                 .resideInAnyPackage(
-                        "dev.ratelimit..",
-                        "java..",
-                        "javax.crypto..",
-                        "org.jspecify..",
-                        "com.github.benmanes.caffeine..",
-                        "io.lettuce..",
-                        "io.netty..")
+                        "dev.ratelimit..", "java..", "javax.crypto..", "org.jspecify..", "io.lettuce..", "io.netty..")
                 .check(CORE);
     }
 

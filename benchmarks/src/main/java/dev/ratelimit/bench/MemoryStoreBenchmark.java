@@ -5,8 +5,10 @@ import com.github.benmanes.caffeine.cache.LoadingCache;
 import dev.ratelimit.Limit;
 import dev.ratelimit.Policy;
 import dev.ratelimit.RateLimiter;
+import dev.ratelimit.memory.MemoryCap;
 import dev.ratelimit.memory.MemoryStore;
 import io.github.bucket4j.Bucket;
+import java.time.Clock;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.ThreadLocalRandom;
@@ -20,6 +22,8 @@ import org.openjdk.jmh.annotations.State;
 @State(Scope.Benchmark)
 @SuppressWarnings("NullAway.Init") // JMH sets the fields.
 public class MemoryStoreBenchmark {
+    private static final long MAX_CALLERS = 250_000;
+
     @Param({"1", "1000", "100000"})
     public int callers;
 
@@ -32,11 +36,11 @@ public class MemoryStoreBenchmark {
         Tier tier = new Tier("per-key", "1_000_000_000/day", callers);
         Limit limit = tier.limit();
         ids = tier.callers();
-        limiter = RateLimiter.builder(MemoryStore.create())
+        limiter = RateLimiter.builder(MemoryStore.create(Clock.systemUTC(), MemoryCap.DEFAULT.withCallers(MAX_CALLERS)))
                 .policy(Policy.named("per-key").limit(List.of(limit)).build())
                 .build();
         buckets = Caffeine.newBuilder()
-                .maximumSize(MemoryStore.DEFAULT_MAX_CALLERS)
+                .maximumSize(MAX_CALLERS)
                 .expireAfterAccess(Duration.ofDays(1))
                 .build(id -> Bucket.builder()
                         .addLimit(bandwidth ->

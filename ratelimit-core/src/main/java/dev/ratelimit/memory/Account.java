@@ -1,52 +1,209 @@
 package dev.ratelimit.memory;
 
+import dev.ratelimit.Limit;
 import dev.ratelimit.store.Adjustment;
+import dev.ratelimit.store.Adjustment.Change;
+import dev.ratelimit.store.ChargeResult;
 import dev.ratelimit.store.CompiledLimit;
+import dev.ratelimit.store.Hold;
+import dev.ratelimit.store.LimitResult;
+import dev.ratelimit.store.StoreCharge;
 import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** All that is kept about one caller on one policy. Whoever uses it holds its monitor. */
-final class Account implements Comparable<Account> {
+/** Internal: all that is kept in memory about one caller on one policy. Whoever uses it holds its monitor. */
+public class Account {
     private static final Usage[] NONE = {};
 
-    private final String policyId;
-    private final String caller;
-    private final int hash;
+    /** With its key, its place in the table, and the caller's id but for the id's characters. */
+    private static final int BYTES = 190;
+
+    /** The id under which the holds that Redis told of are kept as one. No real hold has it. */
+    private static final long RESTORED = 0;
+
+    private final BudgetKey key;
     private Usage[] usages = NONE;
-    private @Nullable BanState standing;
+    private @Nullable BanState ban;
+    private @Nullable Holds holds;
+    private @Nullable Holds places;
 
-    /** Set when the store drops it, so that a thread which had already found it looks again. */
-    boolean closed;
+    /** Set when the table drops it, so that a thread which had already found it looks again. */
+    volatile boolean closed;
 
-    /** Whether it is also kept among the refused. */
-    boolean sheltered;
+    // The table reads these without the monitor, where a stale value costs one poor choice.
+    int countedBytes;
+    float usedFraction;
+    long wholeAt;
 
-    Account(String policyId, String caller) {
-        this.policyId = policyId;
-        this.caller = caller;
-        this.hash = 31 * policyId.hashCode() + caller.hashCode();
+    protected Account(BudgetKey key) {
+        this.key = key;
     }
 
-    boolean isOn(String otherPolicyId) {
-        return policyId.equals(otherPolicyId);
+    public final BudgetKey key() {
+        return key;
+    }
+
+    /** Among how many instances the budget is divided. */
+    protected int instances() {
+        return 1;
+    }
+
+    /** Who decides on it. */
+    protected ChargeResult.Source source() {
+        return ChargeResult.Source.STORE;
+    }
+
+    /** About how much of the heap it takes. */
+    protected long bytes() {
+        long bytes = BYTES + 2L * key.caller().length();
+        for (Usage usage : usages) {
+            bytes += usage.bytes();
+        }
+        return bytes + (holds == null ? 0 : holds.bytes()) + (places == null ? 0 : places.bytes());
+    }
+
+    /** When it becomes the same as a new account. */
+    protected long expiry() {
+        long latest = ban == null ? 0 : ban.expiry();
+        for (Usage usage : usages) {
+            latest = Math.max(latest, usage.expiry());
+        }
+        return Math.max(latest, Math.max(holds == null ? 0 : holds.expiry(), places == null ? 0 : places.expiry()));
+    }
+
+    /** Whether forgetting it now would lose usage that is counted nowhere else. */
+    protected boolean isOnlyRecord(long now) {
+        return expiry() > now;
+    }
+
+    /** How much would be lost with it: nothing, up to 1 for a caller who has nothing left. */
+    protected float worth(long now) {
+        return now < wholeAt ? usedFraction : 0;
+    }
+
+    /** Takes note of how much the caller has left, by which a full table chooses whom to forget. */
+    protected final void rank(ChargeResult result) {
+        boolean exhausted = result.banMicros() > 0 || result.placesLeft() == 0;
+        float most = exhausted ? 1 : 0;
+        for (int i = 0; i < result.limits().size(); i++) {
+            float left = (float) result.limits().get(i).remaining() * result.instances();
+            most = Math.max(
+                    most, 1 - left / (float) result.charge().limits().get(i).capacity());
+        }
+        usedFraction = most;
+        long heldMicros = result.placesLeft() == ChargeResult.UNLIMITED_PLACES ? 0 : Hold.LEASE_MICROS;
+        wholeAt = result.atMicros() + Math.max(result.longestResetMicros(), Math.max(result.banMicros(), heldMicros));
+    }
+
+    /** Until when the last result that was {@linkplain #rank ranked} says anything. */
+    protected final long rankedUntil() {
+        return wholeAt;
+    }
+
+    /** Forgets all usage, the ban and the holds. */
+    protected final void clear() {
+        usages = NONE;
+        ban = null;
+        holds = null;
+        places = null;
+    }
+
+    /** Starts a share from what Redis last told. */
+    protected final void restore(ChargeResult told) {
+        long at = told.atMicros();
+        for (int i = 0; i < told.limits().size(); i++) {
+            Usage usage = fresh(told.charge().limits().get(i), at);
+            usage.restore(told.limits().get(i), told.charge().cost());
+            keep(usage);
+        }
+        if (told.banMicros() > 0) {
+            ban().ban(told.banMicros(), 0, at);
+        }
+        if (told.heldTokens() > 0) {
+            holds().put(RESTORED, told.heldTokens(), null, at);
+        }
+        Limit concurrency = told.charge().compiled().concurrency();
+        if (concurrency != null && told.placesLeft() < concurrency.tokens()) {
+            places().put(RESTORED, concurrency.tokens() - told.placesLeft(), null, at);
+        }
+    }
+
+    /** Applies a correction to a charge that was made on this account. */
+    protected final void adjust(Adjustment adjustment, long now) {
+        StoreCharge charge = adjustment.charge();
+        long id = charge.hold().id();
+        boolean lapsed = false;
+        if (adjustment.hold() != Change.NONE) {
+            Holds held = holdsAt(adjustment.changesAttempt() ? charge.limits() : List.of(), now);
+            if (adjustment.hold() == Change.RENEW) {
+                held.renew(id, now);
+            } else {
+                lapsed = !held.remove(id) && adjustment.changesAttempt();
+            }
+        }
+        long tokens = adjustment.tokens();
+        for (int i = 0; i < charge.limits().size() && (tokens != 0 || adjustment.changesAttempt()); i++) {
+            Usage usage = read(charge.limits().get(i), now, false);
+            long refundToken = adjustment.receipt().limits().get(i).refundToken();
+            if (lapsed && tokens == 0) {
+                usage.recharge(charge.cost(), refundToken);
+            } else if (tokens > 0) {
+                usage.charge(tokens);
+            } else if (tokens < 0 && !lapsed) {
+                usage.refund(-tokens, refundToken);
+            } else {
+                continue;
+            }
+            keep(usage);
+        }
+        changePlace(adjustment, now);
+    }
+
+    /** Applies to a share a correction to a charge that was made on Redis, before the share was restored. */
+    protected final void adjustRestored(Adjustment adjustment, long now) {
+        ChargeResult receipt = adjustment.receipt();
+        long tokens = adjustment.tokens();
+        for (int i = 0; i < receipt.limits().size() && tokens != 0; i++) {
+            Usage usage = read(receipt.charge().limits().get(i), now, false);
+            LimitResult charged = receipt.limits().get(i);
+            if (tokens > 0) {
+                usage.charge(tokens);
+            } else if (now < receipt.atMicros() + charged.resetMicros()) {
+                usage.refundRestored(-tokens, charged.refundToken());
+            }
+            keep(usage);
+        }
+        if (adjustment.hold() == Change.END) {
+            holds().reduce(RESTORED, receipt.charge().cost());
+        }
+        if (adjustment.place() != Change.NONE
+                && !places().remove(receipt.charge().hold().id())) {
+            places().reduce(RESTORED, 1);
+        }
+        changePlace(adjustment, now);
+    }
+
+    /** This instance's part of what a share of a bucket has yet to refill. */
+    protected final long unrefilled(CompiledLimit bucket, long now) {
+        return ((Share) read(bucket, now, true)).unrefilled();
     }
 
     /** The usage as of now, which counts only once it is {@linkplain #keep kept}. */
-    Usage read(CompiledLimit rule, long now, boolean peek) {
-        int index = indexOf(rule);
+    final Usage read(CompiledLimit limit, long now, boolean peek) {
+        int index = indexOf(limit);
         if (index == usages.length) {
-            return Usage.fresh(rule, now);
+            return fresh(limit, now);
         }
-        Usage usage = usages[index].at(rule, now);
+        Usage usage = usages[index].at(limit, now);
         if (!peek && usage.supersedes(usages[index])) {
             usages[index].become(usage);
         }
         return usage;
     }
 
-    void keep(Usage usage) {
-        int index = indexOf(usage.rule);
+    final void keep(Usage usage) {
+        int index = indexOf(usage.limit);
         if (index == usages.length) {
             usages = Arrays.copyOf(usages, index + 1);
             usages[index] = usage;
@@ -55,58 +212,74 @@ final class Account implements Comparable<Account> {
         }
     }
 
-    BanState standing() {
-        if (standing == null) {
-            standing = new BanState();
+    final BanState ban() {
+        if (ban == null) {
+            ban = new BanState();
         }
-        return standing;
+        return ban;
     }
 
-    void adjust(Adjustment adjustment, long now) {
-        List<CompiledLimit> rules = adjustment.receipt().claim().quota().rules();
-        long tokens = adjustment.tokens();
-        for (int i = 0; i < rules.size() && tokens != 0; i++) {
-            Usage usage = read(rules.get(i), now, false);
-            if (tokens > 0) {
-                usage.charge(tokens);
-            } else {
-                usage.refund(-tokens, adjustment.receipt().readings().get(i).mark());
+    /** The held tokens, after the attempts that have lapsed have been refunded on these limits. */
+    final Holds holdsAt(List<CompiledLimit> limits, long now) {
+        for (ChargeResult lapsed : holds().lapse(now)) {
+            for (CompiledLimit limit : limits) {
+                refundOn(limit, lapsed, now);
             }
-            keep(usage);
         }
-        if (adjustment.endsAttempt()) {
-            standing().endAttempt(now);
+        return holds();
+    }
+
+    final Holds placesAt(long now) {
+        places().lapse(now);
+        return places();
+    }
+
+    /** The caller's plan may have changed since, so the charge's own limits are matched by their period. */
+    private void refundOn(CompiledLimit limit, ChargeResult receipt, long now) {
+        for (int i = 0; i < receipt.limits().size(); i++) {
+            if (receipt.charge().limits().get(i).periodMicros() == limit.periodMicros()
+                    && read(limit, now, true).resetMicros() > 0) {
+                Usage usage = read(limit, now, false);
+                usage.refund(receipt.charge().cost(), receipt.limits().get(i).refundToken());
+                keep(usage);
+            }
         }
     }
 
-    /** Whether it has been the same as a new account since this moment. */
-    boolean isIdleSince(long moment) {
-        return Arrays.stream(usages).allMatch(usage -> usage.expiry() <= moment)
-                && (standing == null || standing.expiry() <= moment);
+    /** Work that is still running takes its place again if that has lapsed, even past the limit. */
+    private void changePlace(Adjustment adjustment, long now) {
+        long id = adjustment.charge().hold().id();
+        if (adjustment.place() == Change.RENEW) {
+            placesAt(now).put(id, instances(), null, now);
+        } else if (adjustment.place() == Change.END) {
+            placesAt(now).remove(id);
+        }
     }
 
-    private int indexOf(CompiledLimit rule) {
+    private Usage fresh(CompiledLimit limit, long now) {
+        Usage usage = Usage.fresh(limit, now);
+        return source() == ChargeResult.Source.LOCAL_SHARE ? new Share(this, usage) : usage;
+    }
+
+    private Holds holds() {
+        if (holds == null) {
+            holds = new Holds();
+        }
+        return holds;
+    }
+
+    private Holds places() {
+        if (places == null) {
+            places = new Holds();
+        }
+        return places;
+    }
+
+    private int indexOf(CompiledLimit limit) {
         int index = 0;
-        while (index < usages.length && !usages[index].rule.slot().equals(rule.slot())) {
+        while (index < usages.length && !usages[index].limit.slot().equals(limit.slot())) {
             index++;
         }
         return index;
-    }
-
-    /** The order in which accounts are locked. It also keeps a map fast when callers choose colliding ids. */
-    @Override
-    public int compareTo(Account other) {
-        int byPolicy = policyId.compareTo(other.policyId);
-        return byPolicy != 0 ? byPolicy : caller.compareTo(other.caller);
-    }
-
-    @Override
-    public boolean equals(@Nullable Object other) {
-        return other instanceof Account that && caller.equals(that.caller) && policyId.equals(that.policyId);
-    }
-
-    @Override
-    public int hashCode() {
-        return hash;
     }
 }

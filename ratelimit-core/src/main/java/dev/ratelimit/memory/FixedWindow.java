@@ -1,45 +1,61 @@
 package dev.ratelimit.memory;
 
 import dev.ratelimit.store.CompiledLimit;
+import dev.ratelimit.store.LimitResult;
 
 /** A count that starts again when its window ends. */
 final class FixedWindow extends Usage {
     private long end;
     private long count;
 
-    FixedWindow(CompiledLimit rule, long now) {
-        super(rule, now);
-        end = rule.windowEnd(now);
+    FixedWindow(CompiledLimit limit, long now) {
+        super(limit, now);
+        end = limit.windowEnd(now);
     }
 
     @Override
     void continueFrom(Usage before) {
         FixedWindow old = (FixedWindow) before;
-        end = now < old.end ? old.end : rule.windowEnd(now);
+        end = now < old.end ? old.end : limit.windowEnd(now);
         count = now < old.end ? old.count : 0;
     }
 
     @Override
     long waitMicros(long cost) {
-        return count + cost <= rule.tokens() ? 0 : end - now;
+        return count + cost <= limit.tokens() ? 0 : end - now;
     }
 
     @Override
     long charge(long tokens) {
-        count = Math.min(count + tokens, rule.maxUsed());
+        count = Math.min(count + tokens, limit.maxUsed());
         return end;
     }
 
     @Override
-    void refund(long tokens, long mark) {
-        if (mark == end) {
+    void refund(long tokens, long refundToken) {
+        if (refundToken == end) {
             count = Math.max(0, count - tokens);
         }
     }
 
     @Override
+    void recharge(long tokens, long refundToken) {
+        if (refundToken >= end) {
+            charge(tokens);
+        }
+    }
+
+    @Override
+    void restore(LimitResult found, long cost) {
+        if (found.resetMicros() > 0) {
+            end = now + found.resetMicros();
+            count = limit.tokens() - found.remaining();
+        }
+    }
+
+    @Override
     long remaining() {
-        return Math.max(0, rule.tokens() - count);
+        return Math.max(0, limit.tokens() - count);
     }
 
     @Override

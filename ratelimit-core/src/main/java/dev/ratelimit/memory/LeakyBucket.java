@@ -4,11 +4,11 @@ import dev.ratelimit.store.CompiledLimit;
 
 /** A token bucket read as a queue: what is used is still ahead in line, and a request's turn is when that has left. */
 final class LeakyBucket extends TokenBucket {
-    /** Odd and large, so that one filling's marks are not those of a filling a few microseconds later. */
-    private static final long MARK_STEP = 0x9E3779B1L;
+    /** Odd and large, so that one filling's refund tokens are not those of a filling a few microseconds later. */
+    private static final long TOKEN_STEP = 0x9E3779B1L;
 
-    LeakyBucket(CompiledLimit rule, long now) {
-        super(rule, now);
+    LeakyBucket(CompiledLimit limit, long now) {
+        super(limit, now);
     }
 
     @Override
@@ -16,17 +16,17 @@ final class LeakyBucket extends TokenBucket {
         return resetMicros();
     }
 
-    /** Each turn has its own mark, so only the last can be refunded. An earlier one would give two requests one turn. */
+    /** Each turn has its own refund token, so only the last can be refunded. An earlier one would give two requests one turn. */
     @Override
     long charge(long tokens) {
-        mark = (super.charge(tokens) + MARK_STEP) % MARKS;
-        return mark;
+        refundToken = (super.charge(tokens) + TOKEN_STEP) % REFUND_TOKENS;
+        return refundToken;
     }
 
     /** How many more requests of cost 1 would get a turn within the longest wait. */
     @Override
     long remaining() {
-        long leaving = WideMath.floor(rule.maxWaitMicros(), rule.tokens(), fraction, rule.periodMicros());
+        long leaving = WideMath.floor(limit.maxWaitMicros(), limit.tokens(), fraction, limit.periodMicros());
         return Math.max(0, leaving + 1 - used);
     }
 }

@@ -10,33 +10,23 @@ import dev.ratelimit.store.StoreCharge;
 import dev.ratelimit.store.StoreRequest;
 import dev.ratelimit.text.Durations;
 import java.time.Clock;
-import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Consumer;
-import java.util.function.Function;
-import org.jspecify.annotations.Nullable;
 
 /**
- * Keeps usage in this process, and decides exactly as Redis would. Past its cap it forgets callers, the rarely seen
- * first and those that it has refused last.
+ * Keeps usage in this process, and decides exactly as Redis would. Past its {@linkplain MemoryCap cap} it forgets
+ * callers, those with the most left first.
  */
 public final class MemoryStore implements Store {
-    /** A caller counts once for each policy that it has used, and takes about 300 bytes. */
-    public static final long DEFAULT_MAX_CALLERS = 250_000;
-
     private static final StoreStatus STATUS = new StoreStatus("memory", true, 1, 0, 0);
 
     private final Clock clock;
-    private final Accounts accounts;
+    private final AccountTable<Account> accounts;
     private final OverrideStore overrideStore;
 
-    private MemoryStore(Clock clock, long maxCallers) {
-        if (maxCallers < 10) {
-            throw new IllegalArgumentException("The memory store needs room for 10 callers, but got " + maxCallers);
-        }
+    private MemoryStore(Clock clock, MemoryCap cap) {
         this.clock = clock;
-        this.accounts = new Accounts(maxCallers);
+        this.accounts = new AccountTable<>(cap, Account::new, this::nowMicros);
         this.overrideStore = new MemoryOverrideStore(clock);
     }
 
@@ -45,90 +35,40 @@ public final class MemoryStore implements Store {
     }
 
     public static MemoryStore create(Clock clock) {
-        return create(clock, DEFAULT_MAX_CALLERS);
+        return create(clock, MemoryCap.DEFAULT);
     }
 
-    public static MemoryStore create(Clock clock, long maxCallers) {
-        return new MemoryStore(clock, maxCallers);
+    public static MemoryStore create(Clock clock, MemoryCap cap) {
+        return new MemoryStore(clock, cap);
     }
 
     @Override
-    public CompletableFuture<List<ChargeResult>> decide(StoreRequest ask) {
-        return CompletableFuture.completedFuture(
-                ask.claims().size() == 1 ? List.of(decideAlone(ask.claims().get(0), ask.peek())) : decideTogether(ask));
-    }
-
-    private ChargeResult decideAlone(StoreCharge claim, boolean peek) {
-        return fromAccount(
-                claim, account -> tryOn(account, claim, nowMicros(), peek).conclude(!peek));
-    }
-
-    private List<ChargeResult> decideTogether(StoreRequest ask) {
-        Account[] opened = new Account[ask.claims().size()];
-        List<ChargeResult> answers = null;
-        while (answers == null) {
-            Arrays.setAll(opened, i -> accounts.open(ask.claims().get(i)));
-            Account[] inLockOrder = opened.clone();
-            Arrays.sort(inLockOrder);
-            answers = lockAndDecide(ask, opened, inLockOrder, 0);
-        }
-        return answers;
-    }
-
-    /** Returns null if an account was closed before its lock was taken. */
-    private @Nullable List<ChargeResult> lockAndDecide(
-            StoreRequest ask, Account[] opened, Account[] toLock, int locked) {
-        Account account = toLock[locked];
-        synchronized (account) {
-            if (!accounts.isStillOpen(account)) {
-                return null;
-            }
-            return locked + 1 < toLock.length
-                    ? lockAndDecide(ask, opened, toLock, locked + 1)
-                    : decideLocked(ask, opened);
-        }
-    }
-
-    private List<ChargeResult> decideLocked(StoreRequest ask, Account[] opened) {
-        long now = nowMicros();
-        boolean admitted = !ask.peek();
-        Trial[] trials = new Trial[opened.length];
-        for (int i = 0; i < trials.length; i++) {
-            trials[i] = tryOn(opened[i], ask.claims().get(i), now, ask.peek());
-            admitted &= !trials[i].vetoes();
-        }
-        ChargeResult[] answers = new ChargeResult[trials.length];
-        for (int i = 0; i < trials.length; i++) {
-            answers[i] = trials[i].conclude(admitted);
-        }
-        return List.of(answers);
-    }
-
-    private Trial tryOn(Account account, StoreCharge claim, long now, boolean peek) {
-        Trial trial = new Trial(claim, account, now, peek);
-        if (trial.vetoes()) {
-            accounts.shelter(account);
-        }
-        accounts.sweepIfDue(now);
-        return trial;
+    public CompletableFuture<List<ChargeResult>> decide(StoreRequest request) {
+        return CompletableFuture.completedFuture(accounts.withAccounts(request.charges(), locked -> {
+            long now = nowMicros();
+            accounts.sweepIfDue(now);
+            return Trial.decide(request.charges(), request.intent(), locked, now);
+        }));
     }
 
     @Override
     public void adjust(List<Adjustment> adjustments) {
         for (Adjustment adjustment : adjustments) {
-            withAccount(adjustment.receipt().claim(), account -> account.adjust(adjustment, nowMicros()));
+            accounts.update(
+                    accounts.open(BudgetKey.of(adjustment.charge())),
+                    account -> account.adjust(adjustment, nowMicros()));
         }
     }
 
     @Override
-    public CompletableFuture<Void> reset(StoreCharge claim) {
-        withAccount(claim, accounts::close);
+    public CompletableFuture<Void> reset(StoreCharge charge) {
+        accounts.update(accounts.open(BudgetKey.of(charge)), Account::clear);
         return CompletableFuture.completedFuture(null);
     }
 
     @Override
     public CompletableFuture<Void> resetAll(Policy policy) {
-        accounts.closeAll(account -> account.isOn(policy.id()));
+        accounts.forEachOn(policy, Account::clear);
         return CompletableFuture.completedFuture(null);
     }
 
@@ -150,24 +90,6 @@ public final class MemoryStore implements Store {
     /** Does nothing, since this store starts no thread. */
     @Override
     public void close() {}
-
-    private void withAccount(StoreCharge claim, Consumer<Account> action) {
-        fromAccount(claim, account -> {
-            action.accept(account);
-            return account;
-        });
-    }
-
-    private <T> T fromAccount(StoreCharge claim, Function<Account, T> action) {
-        while (true) {
-            Account account = accounts.open(claim);
-            synchronized (account) {
-                if (accounts.isStillOpen(account)) {
-                    return action.apply(account);
-                }
-            }
-        }
-    }
 
     private long nowMicros() {
         return Durations.epochMicros(clock);

@@ -1,6 +1,7 @@
 package dev.ratelimit.memory;
 
 import dev.ratelimit.store.CompiledLimit;
+import dev.ratelimit.store.LimitResult;
 import java.util.Arrays;
 
 /**
@@ -9,6 +10,7 @@ import java.util.Arrays;
  */
 final class SlidingLog extends Usage {
     private static final long[] EMPTY = {};
+    private static final int ARRAY_BYTES = 16;
 
     // Shared with the usage that this one came from, which becomes this one whenever this one is changed.
     private long[] times = EMPTY;
@@ -22,8 +24,8 @@ final class SlidingLog extends Usage {
     /** The running total before the first entry. */
     private long base;
 
-    SlidingLog(CompiledLimit rule, long now) {
-        super(rule, now);
+    SlidingLog(CompiledLimit limit, long now) {
+        super(limit, now);
     }
 
     @Override
@@ -32,31 +34,69 @@ final class SlidingLog extends Usage {
         times = old.times;
         totals = old.totals;
         end = old.end;
-        first = old.firstReaching(times, now - rule.periodMicros() + 1);
+        first = old.firstReaching(times, now - limit.periodMicros() + 1);
         base = old.totalBefore(first);
     }
 
     @Override
     long waitMicros(long cost) {
-        long mustLapse = totalBefore(end) + cost - rule.tokens();
+        long mustLapse = totalBefore(end) + cost - limit.tokens();
         return mustLapse <= base ? 0 : untilLapsed(firstReaching(totals, mustLapse));
     }
 
     @Override
     long charge(long tokens) {
-        long total = Math.min(totalBefore(end) + tokens, base + rule.maxUsed());
-        if (first == end || (times[end - 1] < now && total > totalBefore(end))) {
+        return enter(tokens, now);
+    }
+
+    @Override
+    void recharge(long tokens, long refundToken) {
+        if (refundToken > now - limit.periodMicros()) {
+            enter(tokens, Math.min(refundToken, now));
+        }
+    }
+
+    /** Redis tells when the last entry lapses and, in a refusal, when the cost fits. Each token lapses at the latest. */
+    @Override
+    void restore(LimitResult found, long cost) {
+        long used = limit.tokens() - found.remaining();
+        long lacking = found.waitMicros() > 0 ? Math.min(used, cost - found.remaining()) : 0;
+        if (lacking > 0) {
+            enter(lacking, now + found.waitMicros() - limit.periodMicros());
+        }
+        if (used > lacking) {
+            enter(used - Math.max(0, lacking), now + found.resetMicros() - limit.periodMicros());
+        }
+    }
+
+    @Override
+    void refundRestored(long tokens, long refundToken) {
+        int index = firstReaching(times, refundToken);
+        if (index < end) {
+            refund(tokens, times[index]);
+        }
+    }
+
+    @Override
+    long bytes() {
+        return super.bytes() + 2 * (ARRAY_BYTES + (long) Long.BYTES * times.length);
+    }
+
+    /** Entries stay in order, so tokens from before the last entry join that one. */
+    private long enter(long tokens, long time) {
+        long total = Math.min(totalBefore(end) + tokens, base + limit.maxUsed());
+        if (first == end || (times[end - 1] < time && total > totalBefore(end))) {
             makeRoom();
-            times[end++] = now;
+            times[end++] = time;
         }
         totals[end - 1] = total;
         return times[end - 1];
     }
 
     @Override
-    void refund(long tokens, long mark) {
-        int index = firstReaching(times, mark);
-        if (index == end || times[index] != mark) {
+    void refund(long tokens, long refundToken) {
+        int index = firstReaching(times, refundToken);
+        if (index == end || times[index] != refundToken) {
             return;
         }
         long held = totals[index] - totalBefore(index);
@@ -72,7 +112,7 @@ final class SlidingLog extends Usage {
 
     @Override
     long remaining() {
-        return Math.max(0, rule.tokens() - (totalBefore(end) - base));
+        return Math.max(0, limit.tokens() - (totalBefore(end) - base));
     }
 
     @Override
@@ -81,7 +121,7 @@ final class SlidingLog extends Usage {
     }
 
     private long untilLapsed(int index) {
-        return times[index] + rule.periodMicros() - now;
+        return times[index] + limit.periodMicros() - now;
     }
 
     private long totalBefore(int index) {

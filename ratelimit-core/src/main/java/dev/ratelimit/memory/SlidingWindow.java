@@ -1,6 +1,7 @@
 package dev.ratelimit.memory;
 
 import dev.ratelimit.store.CompiledLimit;
+import dev.ratelimit.store.LimitResult;
 
 /**
  * This window's count, plus the last window's weighted by how much of this one is still to come. At 100 a minute with
@@ -13,65 +14,85 @@ final class SlidingWindow extends Usage {
     private long current;
     private long previous;
 
-    SlidingWindow(CompiledLimit rule, long now) {
-        super(rule, now);
-        start = rule.windowStart(now);
-        end = rule.windowEnd(now);
+    SlidingWindow(CompiledLimit limit, long now) {
+        super(limit, now);
+        start = limit.windowStart(now);
+        end = limit.windowEnd(now);
     }
 
     @Override
     void continueFrom(Usage before) {
         SlidingWindow old = (SlidingWindow) before;
         boolean sameWindow = now < old.end;
-        start = sameWindow ? old.start : rule.windowStart(now);
-        end = sameWindow ? old.end : rule.windowEnd(now);
+        start = sameWindow ? old.start : limit.windowStart(now);
+        end = sameWindow ? old.end : limit.windowEnd(now);
         current = sameWindow ? old.current : 0;
         previous = sameWindow ? old.previous : start <= old.end ? old.current : 0;
     }
 
     @Override
     long waitMicros(long cost) {
-        long room = rule.tokens() - capped(current) - cost;
+        long room = limit.tokens() - capped(current) - cost;
         if (room >= capped(previous)) {
             return 0;
         }
         if (room >= 0) {
             return Math.max(0, end - WideMath.floor(room, end - start, 0, capped(previous)) - now);
         }
-        long nextEnd = rule.windowEnd(end);
-        return nextEnd - WideMath.floor(rule.tokens() - cost, nextEnd - end, 0, capped(current)) - now;
+        long nextEnd = limit.windowEnd(end);
+        return nextEnd - WideMath.floor(limit.tokens() - cost, nextEnd - end, 0, capped(current)) - now;
     }
 
     @Override
     long charge(long tokens) {
-        current = Math.min(current + tokens, rule.maxUsed());
+        current = Math.min(current + tokens, limit.maxUsed());
         return end;
     }
 
     @Override
-    void refund(long tokens, long mark) {
-        if (mark == end) {
+    void refund(long tokens, long refundToken) {
+        if (refundToken == end) {
             current = Math.max(0, current - tokens);
-        } else if (mark == start) {
+        } else if (refundToken == start) {
             previous = Math.max(0, previous - tokens);
+        }
+    }
+
+    @Override
+    void recharge(long tokens, long refundToken) {
+        if (refundToken >= end) {
+            charge(tokens);
+        } else if (refundToken == start) {
+            previous = Math.min(previous + tokens, limit.maxUsed());
+        }
+    }
+
+    /** Redis tells only the weighted sum. If any of it is from this window, all is taken to be, which grants least. */
+    @Override
+    void restore(LimitResult found, long cost) {
+        long used = limit.tokens() - found.remaining();
+        if (now + found.resetMicros() > end) {
+            current = used;
+        } else if (used > 0) {
+            previous = (long) Math.min((double) limit.tokens(), (double) used * (end - start) / (end - now));
         }
     }
 
     @Override
     long remaining() {
         long weighted = WideMath.ceiling(capped(previous), end - Math.max(now, start), 0, end - start);
-        return Math.max(0, rule.tokens() - current - weighted);
+        return Math.max(0, limit.tokens() - current - weighted);
     }
 
     @Override
     long resetMicros() {
         if (current > 0) {
-            return rule.windowEnd(end) - now;
+            return limit.windowEnd(end) - now;
         }
         return previous > 0 ? end - now : 0;
     }
 
     private long capped(long count) {
-        return Math.min(count, rule.tokens());
+        return Math.min(count, limit.tokens());
     }
 }

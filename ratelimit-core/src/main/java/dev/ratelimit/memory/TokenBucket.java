@@ -1,6 +1,7 @@
 package dev.ratelimit.memory;
 
 import dev.ratelimit.store.CompiledLimit;
+import dev.ratelimit.store.LimitResult;
 
 /**
  * The bucket lacks {@code used - fraction / period} tokens, kept as two integers so that no refill is lost to
@@ -10,7 +11,7 @@ import dev.ratelimit.store.CompiledLimit;
  * the old and the new limit take turns, and erasing it at each turn would let the caller through without end.
  */
 class TokenBucket extends Usage {
-    static final long MARKS = 1L << 32;
+    static final long REFUND_TOKENS = 1L << 32;
 
     /** When the bucket was last refilled. It is ahead of {@code now} after the clock has stepped back. */
     private long time;
@@ -18,14 +19,14 @@ class TokenBucket extends Usage {
     long used;
     long fraction;
 
-    /** Changes each time the bucket stops being full, so that a refund from before then is known by its mark. */
-    long mark;
+    /** Changes each time the bucket stops being full, so that a refund from before then is known by its refund token. */
+    long refundToken;
 
     private long setAside;
     private long setAsideUntil;
 
-    TokenBucket(CompiledLimit rule, long now) {
-        super(rule, now);
+    TokenBucket(CompiledLimit limit, long now) {
+        super(limit, now);
         time = now;
     }
 
@@ -33,10 +34,10 @@ class TokenBucket extends Usage {
     final void continueFrom(Usage before) {
         TokenBucket old = (TokenBucket) before;
         time = Math.max(old.time, now);
-        mark = old.mark;
+        refundToken = old.refundToken;
         long elapsed = time - old.time;
-        long rate = old.rule.tokens();
-        long period = old.rule.periodMicros();
+        long rate = old.limit.tokens();
+        long period = old.limit.periodMicros();
         // The first test is rough; it keeps the exact quotient small.
         long refilled = (double) elapsed * rate < (old.used + 1.0) * period
                 ? WideMath.floor(elapsed, rate, old.fraction, period)
@@ -52,42 +53,62 @@ class TokenBucket extends Usage {
 
     @Override
     final boolean supersedes(Usage before) {
-        return (rule.tokens() != before.rule.tokens() || rule.capacity() != before.rule.capacity())
+        return (limit.tokens() != before.limit.tokens() || limit.capacity() != before.limit.capacity())
                 && used + setAside > 0;
     }
 
     private void fitToCapacity(long fullAtOldRate) {
         long total = used + setAside;
-        used = Math.min(total, rule.capacity());
+        used = Math.min(total, limit.capacity());
         setAside = total - used;
         setAsideUntil = setAside == 0 ? 0 : Math.max(setAsideUntil, fullAtOldRate);
     }
 
     @Override
     long waitMicros(long cost) {
-        return untilRefilled(used + cost - rule.capacity());
+        return untilRefilled(used + cost - limit.capacity());
     }
 
     @Override
     long charge(long tokens) {
         if (used == 0) {
-            mark = time % MARKS;
+            refundToken = time % REFUND_TOKENS;
         }
-        used = Math.min(used + tokens, rule.maxUsed());
-        return mark;
+        used = Math.min(used + tokens, limit.maxUsed());
+        return refundToken;
     }
 
     @Override
-    final void refund(long tokens, long chargedMark) {
-        if (chargedMark == mark) {
+    final void refund(long tokens, long chargedToken) {
+        if (chargedToken == refundToken) {
             used = Math.max(0, used - tokens);
             fraction = used == 0 ? 0 : fraction;
         }
     }
 
     @Override
+    final void recharge(long tokens, long chargedToken) {
+        charge(tokens);
+    }
+
+    /** The time until the bucket is full gives its fraction of a token, and also any debt. */
+    @Override
+    final void restore(LimitResult found, long cost) {
+        if (found.resetMicros() > 0) {
+            // The time was rounded up, which must not add a token.
+            used = WideMath.floor(found.resetMicros() - 1, limit.tokens(), 0, limit.periodMicros()) + 1;
+            fraction = Math.max(0, used * limit.periodMicros() - found.resetMicros() * limit.tokens());
+        }
+    }
+
+    @Override
+    final void refundRestored(long tokens, long chargedToken) {
+        refund(tokens, refundToken);
+    }
+
+    @Override
     long remaining() {
-        return Math.max(0, rule.capacity() - used);
+        return Math.max(0, limit.capacity() - used);
     }
 
     @Override
@@ -105,6 +126,6 @@ class TokenBucket extends Usage {
     }
 
     private long refillMicros(long tokens) {
-        return WideMath.ceiling(tokens, rule.periodMicros(), -fraction, rule.tokens());
+        return WideMath.ceiling(tokens, limit.periodMicros(), -fraction, limit.tokens());
     }
 }

@@ -1,69 +1,119 @@
 package dev.ratelimit.memory;
 
+import dev.ratelimit.Limit;
 import dev.ratelimit.store.ChargeResult;
 import dev.ratelimit.store.CompiledLimit;
 import dev.ratelimit.store.CompiledPolicy;
+import dev.ratelimit.store.Hold;
 import dev.ratelimit.store.LimitResult;
 import dev.ratelimit.store.StoreCharge;
+import dev.ratelimit.store.StoreRequest.Intent;
 import java.util.List;
 
-/** One claim tried against its account, and then charged or not. Its twin is {@code decide.lua}. */
-final class Trial {
-    private final StoreCharge claim;
+/** Internal: one charge tried against its account, and then taken or not. Its twin is {@code decide.lua}. */
+public final class Trial {
+    private final StoreCharge charge;
     private final Account account;
     private final long now;
     private final Usage[] usages;
     private final long[] waits;
+    private final long heldTokens;
     private boolean fits = true;
 
-    Trial(StoreCharge claim, Account account, long now, boolean peek) {
-        this.claim = claim;
+    private Trial(StoreCharge charge, Account account, long now, Intent intent) {
+        this.charge = charge;
         this.account = account;
         this.now = now;
-        CompiledPolicy quota = claim.quota();
-        usages = new Usage[quota.rules().size()];
+        CompiledPolicy policy = charge.compiled();
+        heldTokens = charge.readsHolds() ? account.holdsAt(policy.limits(), now).total() : 0;
+        usages = new Usage[policy.limits().size()];
         waits = new long[usages.length];
         long usedUpFor = 0;
         for (int i = 0; i < usages.length; i++) {
-            CompiledLimit rule = quota.rules().get(i);
-            usages[i] = account.read(rule, now, peek);
-            if (claim.cost() > rule.maxCost()) {
+            CompiledLimit limit = policy.limits().get(i);
+            usages[i] = account.read(limit, now, intent == Intent.PEEK);
+            if (charge.cost() > limit.maxCost()) {
                 fits = false;
-            } else if (claim.cost() > 0) {
-                waits[i] = usages[i].waitMicros(claim.cost());
-                fits &= waits[i] <= claim.patienceMicros(rule);
-                usedUpFor = waits[i] > rule.maxWaitMicros() ? Math.max(usedUpFor, waits[i]) : usedUpFor;
+            } else if (charge.cost() > 0) {
+                waits[i] = usages[i].waitMicros(charge.cost());
+                fits &= waits[i] <= charge.maxWaitMicros(limit);
+                boolean lacksOnlyHeld = heldTokens > 0 && usages[i].remaining() + heldTokens >= charge.cost();
+                if (waits[i] > limit.maxWaitMicros() && !lacksOnlyHeld) {
+                    usedUpFor = Math.max(usedUpFor, waits[i]);
+                }
             }
         }
-        if (quota.banMicros() > 0) {
-            if (usedUpFor > 0 && !peek && !quota.isShadow()) {
-                account.standing().ban(quota.banMicros(), usedUpFor, now);
+        if (policy.banMicros() > 0) {
+            // A caller who has used up one instance's share may be well within its budget.
+            if (usedUpFor > 0 && intent != Intent.PEEK && !policy.isShadow() && account.instances() == 1) {
+                account.ban().ban(policy.banMicros(), usedUpFor, now);
             }
-            fits &= account.standing().banMicros(now) == 0;
+            fits &= account.ban().banMicros(now) == 0;
         }
+        fits &= placesLeft() > 0;
     }
 
-    boolean vetoes() {
-        return !fits && !claim.quota().isShadow();
+    /** Decides charges together, each on the account at its index. The caller holds the accounts' monitors. */
+    public static List<ChargeResult> decide(
+            List<StoreCharge> charges, Intent intent, List<? extends Account> accounts, long now) {
+        boolean admitted = intent == Intent.CHARGE;
+        if (charges.size() == 1) {
+            return List.of(new Trial(charges.get(0), accounts.get(0), now, intent).conclude(admitted));
+        }
+        Trial[] trials = new Trial[charges.size()];
+        for (int i = 0; i < trials.length; i++) {
+            trials[i] = new Trial(charges.get(i), accounts.get(i), now, intent);
+            admitted &= trials[i].fits || charges.get(i).compiled().isShadow();
+        }
+        ChargeResult[] results = new ChargeResult[trials.length];
+        for (int i = 0; i < trials.length; i++) {
+            results[i] = trials[i].conclude(admitted);
+        }
+        return List.of(results);
     }
 
-    ChargeResult conclude(boolean admitted) {
+    private ChargeResult conclude(boolean admitted) {
         boolean charged = admitted && fits;
-        LimitResult[] readings = new LimitResult[usages.length];
+        LimitResult[] found = new LimitResult[usages.length];
         for (int i = 0; i < usages.length; i++) {
             Usage usage = usages[i];
-            long mark = 0;
-            if (charged && claim.cost() > 0) {
-                mark = usage.charge(claim.cost());
+            long refundToken = 0;
+            if (charged && charge.cost() > 0) {
+                refundToken = usage.admit(charge.cost());
                 account.keep(usage);
             }
-            readings[i] = new LimitResult(waits[i], usage.remaining(), usage.resetMicros(), mark);
+            found[i] = new LimitResult(waits[i], usage.remaining(), usage.resetMicros(), refundToken);
         }
-        long banMicros = claim.quota().banMicros() > 0 ? account.standing().banMicros(now) : 0;
-        boolean attempts = claim.quota().hasStanding() && account.standing().hasAttempts(now);
-        if (charged && claim.attempt()) {
-            account.standing().startAttempt(now);
+        Hold hold = charged ? charge.hold() : Hold.NONE;
+        if (hold.takesPlace()) {
+            account.placesAt(now).put(hold.id(), account.instances(), null, now);
         }
-        return new ChargeResult(claim, List.of(readings), charged, banMicros, attempts, ChargeResult.Source.STORE, 0);
+        ChargeResult result = new ChargeResult(
+                charge,
+                List.of(found),
+                charged,
+                charge.compiled().banMicros() > 0 ? account.ban().banMicros(now) : 0,
+                heldTokens + (hold.holdsTokens() ? charge.cost() : 0),
+                placesLeft(),
+                account.source(),
+                account.instances(),
+                now,
+                0);
+        if (hold.holdsTokens()) {
+            account.holdsAt(charge.limits(), now)
+                    .put(hold.id(), charge.cost(), hold.kind() == Hold.Kind.ATTEMPT ? result : null, now);
+        }
+        account.rank(result);
+        return result;
+    }
+
+    /** On a share each place counts once for every instance, as each token does. */
+    private long placesLeft() {
+        Limit concurrency = charge.compiled().concurrency();
+        if (concurrency == null) {
+            return ChargeResult.UNLIMITED_PLACES;
+        }
+        long free = Math.max(0, concurrency.tokens() - account.placesAt(now).total());
+        return (free + account.instances() - 1) / account.instances();
     }
 }

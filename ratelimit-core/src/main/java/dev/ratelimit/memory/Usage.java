@@ -1,48 +1,56 @@
 package dev.ratelimit.memory;
 
 import dev.ratelimit.store.CompiledLimit;
+import dev.ratelimit.store.LimitResult;
 
 /**
- * One caller's usage on one rule, as of one moment. Each subclass has a twin in Lua that must give the same answers.
+ * One caller's usage on one limit, as of one moment. Each subclass has a twin in Lua that must give the same answers.
  * All times are in microseconds. A moment can be earlier than the last one, since clocks step back.
  */
 abstract class Usage {
-    CompiledLimit rule;
+    private static final int BYTES = 80;
+
+    CompiledLimit limit;
     long now;
 
-    Usage(CompiledLimit rule, long now) {
-        this.rule = rule;
+    Usage(CompiledLimit limit, long now) {
+        this.limit = limit;
         this.now = now;
     }
 
-    static Usage fresh(CompiledLimit rule, long now) {
-        return switch (rule.algorithm()) {
-            case TOKEN_BUCKET -> new TokenBucket(rule, now);
-            case LEAKY_BUCKET -> new LeakyBucket(rule, now);
-            case FIXED_WINDOW -> new FixedWindow(rule, now);
-            case SLIDING_LOG -> new SlidingLog(rule, now);
-            case SLIDING_WINDOW -> new SlidingWindow(rule, now);
+    static Usage fresh(CompiledLimit limit, long now) {
+        return switch (limit.algorithm()) {
+            case TOKEN_BUCKET -> new TokenBucket(limit, now);
+            case LEAKY_BUCKET -> new LeakyBucket(limit, now);
+            case FIXED_WINDOW -> new FixedWindow(limit, now);
+            case SLIDING_LOG -> new SlidingLog(limit, now);
+            case SLIDING_WINDOW -> new SlidingWindow(limit, now);
         };
     }
 
-    /** This usage at another moment, under the rule that applies then. It leaves this one as it is. */
-    final Usage at(CompiledLimit newRule, long later) {
-        Usage next = fresh(newRule, later);
+    /** This usage at another moment, under the limit that applies then. It leaves this one as it is. */
+    final Usage at(CompiledLimit newLimit, long later) {
+        Usage next = blank(newLimit, later);
         next.continueFrom(this);
         return next;
+    }
+
+    /** Fresh usage of this one's kind. */
+    Usage blank(CompiledLimit newLimit, long later) {
+        return fresh(newLimit, later);
     }
 
     /** Takes on a later usage in place. With many callers, the collector's work for a new object would cost far more. */
     @SuppressWarnings("ReferenceEquality") // Even storing the same reference makes work for the collector.
     final void become(Usage later) {
-        if (rule != later.rule) {
-            rule = later.rule;
+        if (limit != later.limit) {
+            limit = later.limit;
         }
         now = later.now;
         continueFrom(later);
     }
 
-    /** Sets the whole state to what another usage of the same class has come to, by this one's moment and rule. */
+    /** Sets the whole state to what another usage of the same class has come to, by this one's moment and limit. */
     abstract void continueFrom(Usage before);
 
     /** Whether this must be kept even if nothing is charged, because it differs from {@code before} by more than time. */
@@ -50,19 +58,40 @@ abstract class Usage {
         return false;
     }
 
-    /** How long until a cost, from 1 to the rule's largest, fits. */
+    /** How long until a cost, from 1 to the limit's largest, fits. */
     abstract long waitMicros(long cost);
 
-    /** Adds to the usage whether or not it fits, and returns the mark that a refund must show. */
+    /** Adds to the usage whether or not it fits, and returns the refund token that a refund must show. */
     abstract long charge(long tokens);
 
-    /** Hands tokens back, if what was charged under this mark still counts. */
-    abstract void refund(long tokens, long mark);
+    /** Charges a request that fits. */
+    long admit(long cost) {
+        return charge(cost);
+    }
+
+    /** Charges tokens as of the earlier charge that has this refund token, if that one would still count. */
+    abstract void recharge(long tokens, long refundToken);
+
+    /** Sets fresh usage to what Redis found, at this one's moment, for a request of this cost. */
+    abstract void restore(LimitResult found, long cost);
+
+    /** Refunds a charge that was made on Redis, from usage that has been {@linkplain #restore restored}. */
+    void refundRestored(long tokens, long refundToken) {
+        refund(tokens, refundToken);
+    }
+
+    /** Refunds tokens, if what was charged under this refund token still counts. */
+    abstract void refund(long tokens, long refundToken);
 
     abstract long remaining();
 
     /** How long until nothing is used. */
     abstract long resetMicros();
+
+    /** About how much of the heap it takes. */
+    long bytes() {
+        return BYTES;
+    }
 
     /** When this becomes the same as fresh usage, and so can be dropped. */
     long expiry() {

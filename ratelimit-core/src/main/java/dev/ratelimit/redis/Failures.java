@@ -6,10 +6,10 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** Reads Redis's errors, which each client wraps in exceptions of its own. */
-public final class Failures {
+final class Failures {
     private Failures() {}
 
-    public static boolean mention(Throwable failure, String errorCode) {
+    static boolean mention(Throwable failure, String errorCode) {
         return messages(failure).anyMatch(message -> message.contains(errorCode));
     }
 

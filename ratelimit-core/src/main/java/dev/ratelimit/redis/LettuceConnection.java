@@ -29,6 +29,7 @@ final class LettuceConnection implements ScriptConnection {
     private final Topology topology;
     private final byte[] key;
     private volatile @Nullable Server primary;
+    private volatile @Nullable RedisURI lastNamed;
     private volatile @Nullable Future<?> watching;
 
     LettuceConnection(Sockets sockets, Topology topology, byte[] key) {
@@ -39,7 +40,12 @@ final class LettuceConnection implements ScriptConnection {
 
     /** Finds the primary and sends all later calls there. */
     CompletableFuture<Void> open() {
-        return topology.primaryFor(key).thenCompose(this::reach).thenAccept(server -> primary = server);
+        return topology.primaryFor(key).thenCompose(uri -> {
+            lastNamed = uri;
+            // A former primary that answers at last must not take over from the one that was named since.
+            return reach(uri)
+                    .thenAccept(server -> primary = uri.equals(lastNamed) || primary == null ? server : primary);
+        });
     }
 
     /** A look that fails changes nothing: the primary may well be up while its sentinels are not. */
@@ -74,7 +80,6 @@ final class LettuceConnection implements ScriptConnection {
         return follow(call.apply(server.commands), server, call, MAX_REDIRECTS);
     }
 
-    /** A redirect means that nothing ran, so following it cannot charge twice. */
     private CompletionStage<byte[]> follow(CompletionStage<byte[]> reply, Server from, Call call, int redirectsLeft) {
         return reply.exceptionallyCompose(failure -> {
             Matcher redirect = REDIRECT.matcher(String.valueOf(failure.getMessage()));

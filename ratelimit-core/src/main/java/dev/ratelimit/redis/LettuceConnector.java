@@ -4,20 +4,34 @@ import dev.ratelimit.StoreUnavailableException;
 import io.lettuce.core.ClientOptions;
 import io.lettuce.core.RedisURI;
 import io.lettuce.core.resource.ClientResources;
+import io.lettuce.core.resource.NettyCustomizer;
+import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.TimeoutException;
 import java.util.function.Function;
 
 /** Connects through a Lettuce client of its own, to a single server, Sentinel, a cluster, or a list of servers. */
 public final class LettuceConnector implements ScriptConnector {
+    /** The first attempt also loads Netty and the TLS stack. */
+    private static final Duration FIRST_WAIT = Duration.ofSeconds(5);
+
+    private static final Duration WAIT = Duration.ofMillis(1500);
+    private static final long TICK_MILLIS = 50;
+
+    /** By their keys. The next attempt asks the topology again, but takes over a handshake that is merely slow. */
+    private final Map<ByteBuffer, LettuceConnection> stillOpening = new ConcurrentHashMap<>();
+
+    private volatile Duration wait = FIRST_WAIT;
     private final Dialer dialer;
     private final Poll poll;
     private final Topology topology;
 
     private LettuceConnector(Builder builder, Function<Poll, Topology> topology) {
-        dialer = new Dialer(builder.resources.build(), builder.options);
+        dialer = new Dialer(builder.resources, builder.customizer, builder.options);
         poll = new Poll(dialer);
         this.topology = topology.apply(poll);
     }
@@ -34,27 +48,47 @@ public final class LettuceConnector implements ScriptConnector {
 
     @Override
     public ScriptConnection connect(byte[] key) {
-        Duration within = dialer.patience();
-        LettuceConnection connection = new LettuceConnection(new Sockets(dialer), topology, key);
+        LettuceConnection slow = stillOpening.remove(ByteBuffer.wrap(key));
+        LettuceConnection connection = slow != null ? slow : new LettuceConnection(new Sockets(dialer), topology, key);
+        Duration within = wait;
         try {
-            connection
-                    .open()
-                    .orTimeout(within.toMillis(), TimeUnit.MILLISECONDS)
-                    .join();
-            connection.watch(dialer.timer());
-            return connection;
+            if (completesWithin(connection.open(), within)) {
+                connection.watch(dialer.timer());
+                return connection;
+            }
         } catch (RuntimeException e) {
             connection.close();
-            throw e.getCause() instanceof TimeoutException
-                    ? new StoreUnavailableException("no connection within " + within.toMillis() + " ms", null)
-                    : e;
+            throw e;
         } finally {
-            dialer.warmedUp();
+            wait = WAIT;
         }
+        if (stillOpening.putIfAbsent(ByteBuffer.wrap(key), connection) != null) {
+            connection.close();
+        }
+        throw new StoreUnavailableException("no connection within " + within.toMillis() + " ms", null);
+    }
+
+    @Override
+    public CompletableFuture<Void> afterReading() {
+        return dialer.afterReading();
+    }
+
+    /** It counts short waits, each followed by a turn for Netty's threads, so that a pause of the JVM counts as one. */
+    private boolean completesWithin(CompletableFuture<Void> opening, Duration within) {
+        for (long left = within.toMillis(); left > 0 && !opening.isDone(); left -= TICK_MILLIS) {
+            opening.copy()
+                    .completeOnTimeout(null, TICK_MILLIS, TimeUnit.MILLISECONDS)
+                    .join();
+            CompletableFuture.anyOf(opening, afterReading())
+                    .completeOnTimeout(null, 4 * TICK_MILLIS, TimeUnit.MILLISECONDS)
+                    .join();
+        }
+        return opening.thenApply(opened -> true).getNow(false);
     }
 
     @Override
     public void close() {
+        stillOpening.values().forEach(LettuceConnection::close);
         poll.close();
         dialer.close();
     }
@@ -62,6 +96,7 @@ public final class LettuceConnector implements ScriptConnector {
     /** Collects a connector's settings, and ends with where Redis is. */
     public static final class Builder {
         private final ClientResources.Builder resources = ClientResources.builder();
+        private NettyCustomizer customizer = new NettyCustomizer() {};
         private ClientOptions options = ClientOptions.create();
 
         private Builder() {}
@@ -79,8 +114,8 @@ public final class LettuceConnector implements ScriptConnector {
         public Builder networkOf(ClientResources model) {
             resources
                     .addressResolverGroup(model.addressResolverGroup())
-                    .socketAddressResolver(model.socketAddressResolver())
-                    .nettyCustomizer(model.nettyCustomizer());
+                    .socketAddressResolver(model.socketAddressResolver());
+            customizer = model.nettyCustomizer();
             return this;
         }
 

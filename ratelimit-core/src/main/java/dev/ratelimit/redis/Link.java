@@ -1,168 +1,275 @@
 package dev.ratelimit.redis;
 
 import dev.ratelimit.StoreUnavailableException;
-import dev.ratelimit.redis.script.Batch;
 import dev.ratelimit.redis.script.KeyLayout;
 import dev.ratelimit.redis.script.Script;
-import java.lang.System.Logger.Level;
 import java.time.Duration;
+import java.util.Arrays;
+import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ExecutionException;
+import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Function;
-import org.jspecify.annotations.Nullable;
+import java.util.stream.Stream;
 
 /**
- * Keeps one shard connected, on a thread of its own. It probes each new connection before requests may use it, beats
- * once a second, and logs when an outage begins and ends.
+ * Keeps one shard connected, on a thread of its own, and decides when it is in an outage. A connection that breaks is
+ * replaced while requests wait. An outage begins with silence, or when no sound connection comes within the timeout.
  */
 final class Link {
-    private static final System.Logger LOG = System.getLogger(RedisStore.class.getName());
-    private static final Duration RETRY_PAUSE = Duration.ofMillis(250);
+    private static final Duration FIRST_PAUSE = Duration.ofMillis(250);
+
+    /** Short enough for limits to be exact again within 3 s of Redis's return. */
+    private static final Duration LONGEST_PAUSE = Duration.ofSeconds(2);
 
     /** A JVM's first call loads many classes, which a short timeout would take for an outage. */
     private static final Duration FIRST_CALL = Duration.ofSeconds(2);
 
-    private final String name;
     private final KeyLayout layout;
     private final ShardSettings settings;
     private final Heartbeat heartbeat;
-    private Run run = new Run();
-    private volatile @Nullable Batcher batcher;
-    private volatile long outages;
-    private volatile @Nullable Long outageBeganNanos;
+    private final Batcher batcher;
+    private final Reporter reporter;
+    private final OutageLog log;
+    private Run run = Run.over();
+
+    /** Incomplete while requests wait for a connection, and failed during an outage. */
+    private volatile CompletableFuture<Session> ready = new CompletableFuture<>();
 
     /** The events of one thread, from a start to a stop. */
-    private static final class Run {
-        final CompletableFuture<Void> firstAttempt = new CompletableFuture<>();
-        final CompletableFuture<Void> closing = new CompletableFuture<>();
-        final CompletableFuture<Void> closed = new CompletableFuture<>();
+    private record Run(CompletableFuture<Void> stopping, CompletableFuture<Void> stopped) {
+        static Run over() {
+            return new Run(CompletableFuture.completedFuture(null), CompletableFuture.completedFuture(null));
+        }
     }
 
-    Link(String name, KeyLayout layout, ShardSettings settings, Heartbeat heartbeat) {
-        this.name = name;
+    Link(
+            String name,
+            KeyLayout layout,
+            ShardSettings settings,
+            Heartbeat heartbeat,
+            Batcher batcher,
+            Reporter reporter) {
         this.layout = layout;
         this.settings = settings;
         this.heartbeat = heartbeat;
+        this.batcher = batcher;
+        this.reporter = reporter;
+        this.log = new OutageLog(name, System::nanoTime);
     }
 
     /** Returns a future that completes when the first connection has been made or has failed. */
-    CompletableFuture<Void> start() {
-        Run started = new Run();
+    synchronized CompletableFuture<Void> start() {
+        Run last = run;
+        Run started = new Run(new CompletableFuture<>(), new CompletableFuture<>());
+        CompletableFuture<Void> firstAttempt = new CompletableFuture<>();
         run = started;
-        Thread thread = new Thread(() -> keepConnected(started), "ratelimit-redis-link");
+        Thread thread = new Thread(
+                () -> {
+                    // A stop does not wait for ever, so the last thread may still be about to disconnect.
+                    last.stopped.join();
+                    keepConnected(started, firstAttempt);
+                },
+                "ratelimit-redis-link");
         thread.setDaemon(true);
         thread.start();
-        return started.firstAttempt;
+        return firstAttempt;
     }
 
     /** Returns a future that completes when the link's thread is done. */
-    CompletableFuture<Void> stop() {
-        run.closing.complete(null);
-        return run.closed;
+    synchronized CompletableFuture<Void> stop() {
+        run.stopping.complete(null);
+        return run.stopped;
     }
 
-    /** The way to Redis, or null during an outage. */
-    @Nullable
-    Batcher batcher() {
-        Batcher current = batcher;
-        return current != null && current.session().isOpen() ? current : null;
+    /** Fails whatever is asked from now on, also if it was never started. */
+    void close() {
+        fail(new StoreUnavailableException("the store is closed", null));
+    }
+
+    /** Stopping is no outage until a decision has to be made without Redis. */
+    void noteDecisionWithoutRedis() {
+        if (!log.isInOutage()) {
+            synchronized (this) {
+                if (!log.isInOutage() && !batcher.isUp()) {
+                    log.failed(new StoreUnavailableException("the store is stopped", null));
+                }
+            }
+        }
+    }
+
+    /** Lets no request wait any longer for a first connection that has yet to come. */
+    synchronized void giveUpWaiting(Duration waited) {
+        if (!ready.isDone()) {
+            beginOutage(new StoreUnavailableException("no connection within " + waited.toMillis() + " ms", null));
+        }
     }
 
     <T> CompletableFuture<T> withSession(Function<Session, CompletableFuture<T>> work) {
-        Batcher current = batcher();
-        return current == null ? unavailable() : work.apply(current.session());
+        return ready.thenCompose(work);
     }
 
-    <T> CompletableFuture<T> unavailable() {
-        return CompletableFuture.failedFuture(new StoreUnavailableException(name + " is unavailable", null));
+    /** Sends a call that does nothing unless one is in flight, so that a silence is found out now. */
+    @SuppressWarnings("FutureReturnValueIgnored") // A failure ends the session.
+    void check() {
+        if (ready.isDone()) {
+            ready.thenAccept(session -> {
+                if (session.isIdle()) {
+                    session.call(Script.DELETE, new byte[0], layout.probe());
+                }
+            });
+        }
     }
 
     int instances() {
         return heartbeat.instances();
     }
 
-    long outages() {
-        return outages;
+    synchronized long outages() {
+        return log.outages();
     }
 
-    private void keepConnected(Run run) {
-        while (!run.closing.isDone()) {
+    private void keepConnected(Run current, CompletableFuture<Void> firstAttempt) {
+        Duration pause = FIRST_PAUSE;
+        while (!current.stopping.isDone()) {
             long began = System.nanoTime();
+            boolean reconnects = false;
             try (ScriptConnection connection = settings.connector().connect(layout.probe())) {
-                serve(run, new Session(connection, settings.alarms(), settings.timeout()));
+                Session session = new Session(connection, settings.watchdog(), settings.onSlowCall());
+                try {
+                    open(session);
+                    firstAttempt.complete(null);
+                    reconnects = serve(current, session);
+                } finally {
+                    session.fail(new StoreUnavailableException("the connection was closed", null));
+                }
+                pause = System.nanoTime() - began > LONGEST_PAUSE.toNanos() ? FIRST_PAUSE : pause;
             } catch (RuntimeException | Error e) {
                 // Even after an Error: were this thread to end, the outage would be silent and last for ever.
-                if (!run.closing.isDone()) {
+                if (!current.stopping.isDone()) {
                     beginOutage(e);
                 }
             }
-            run.firstAttempt.complete(null);
-            // A connection that had lasted is replaced at once; attempts that keep failing are spaced out.
-            waitFor(run.closing, RETRY_PAUSE.minusNanos(System.nanoTime() - began));
-        }
-        run.closed.complete(null);
-    }
-
-    private void serve(Run run, Session session) {
-        try {
-            probe(session);
-            heartbeat.connected(session);
-            Batcher opened = new Batcher(session, layout, settings);
-            endOutage();
-            batcher = opened;
-            run.firstAttempt.complete(null);
-            CompletableFuture<Object> over = CompletableFuture.anyOf(run.closing, session.end());
-            while (!waitFor(over, heartbeat.interval())) {
-                heartbeat.beat(session);
+            firstAttempt.complete(null);
+            if (!reconnects) {
+                // Partly random, so that a fleet does not return to a restarted Redis all at once.
+                long nanos = ThreadLocalRandom.current().nextLong(pause.toNanos() / 2, pause.toNanos());
+                waitFor(current.stopping, Duration.ofNanos(nanos - (System.nanoTime() - began)));
+                pause = Collections.min(List.of(pause.multipliedBy(2), LONGEST_PAUSE));
             }
-            if (!session.isOpen()) {
-                throw new CompletionException(session.end().join());
-            }
-            // Refunds that are still queued go first.
-            opened.flush(settings.timeout()).join();
-            heartbeat.leave(session);
-        } finally {
-            batcher = null;
-            session.fail(new StoreUnavailableException("the connection was closed", null));
         }
+        fail(new StoreUnavailableException("the store is stopped", null));
+        current.stopped.complete(null);
     }
 
     /** A cluster refuses two keys, one of them missing, while their slot moves: a long move is then one outage. */
-    private void probe(Session session) {
-        Duration within = FIRST_CALL.compareTo(settings.timeout()) > 0 ? FIRST_CALL : settings.timeout();
+    @SuppressWarnings("FutureReturnValueIgnored") // What an outage cuts short is sent after the next.
+    private void open(Session session) {
+        Duration within =
+                Collections.max(List.of(FIRST_CALL, settings.watchdog().timeout()));
         session.call(Script.PROBE, new byte[0], within, layout.probe(), layout.instances())
                 .join();
-        Batch nothing = new Batch(List.of(), layout);
-        session.call(Script.DECIDE, nothing.argument(settings.clock()), within, nothing.keys())
+        batcher.probe(session, within);
+        heartbeat.connected(session);
+        do {
+            batcher.recover(session, within);
+        } while (!resume(session));
+        batcher.sendQueued();
+        reporter.catchUp();
+    }
+
+    /** Returns false if requests have given up waiting meanwhile, and so have left calls to ask after. */
+    private synchronized boolean resume(Session session) {
+        if (batcher.hasCallsInDoubt()) {
+            return false;
+        }
+        log.recovered();
+        batcher.resume(session);
+        if (!ready.complete(session)) {
+            ready = CompletableFuture.completedFuture(session);
+        }
+        return true;
+    }
+
+    /** Returns whether requests are now waiting for the next connection. */
+    private boolean serve(Run current, Session session) {
+        // On another thread than the one that found the failure, which may hold locks, and than this, which may be
+        // busy.
+        CompletableFuture<Boolean> lost = session.end()
+                .thenApplyAsync(
+                        cause -> !current.stopping.isDone() && lost(session, cause),
+                        settings.watchdog().thread());
+        CompletableFuture<Object> over = CompletableFuture.anyOf(current.stopping, lost);
+        try {
+            while (!waitFor(over, heartbeat.interval())) {
+                heartbeat.beat(session);
+            }
+            if (session.isOpen()) {
+                leave(session);
+            }
+        } catch (RuntimeException | Error e) {
+            session.fail(e);
+        }
+        return lost.join();
+    }
+
+    /** Refunds and reports that are still due go first. */
+    private void leave(Session session) {
+        CompletableFuture.anyOf(reporter.catchUp().thenCompose(sent -> batcher.flush()), session.end())
                 .join();
-    }
-
-    @SuppressWarnings("NonAtomicVolatileUpdate") // Only the link's thread writes it.
-    private void beginOutage(Throwable cause) {
-        if (outageBeganNanos == null) {
-            outageBeganNanos = System.nanoTime();
-            outages++;
-            LOG.log(
-                    Level.WARNING,
-                    name + " is unavailable, so policies follow their on-outage: " + Failures.describe(cause));
+        heartbeat.leave(session);
+        StoreUnavailableException stopped = new StoreUnavailableException("the store is stopped", null);
+        // With no call in flight the receipts are of no more use.
+        if (fail(stopped)) {
+            byte[][] keys = Stream.concat(Stream.of(layout.probe()), Arrays.stream(batcher.receiptKeys()))
+                    .toArray(byte[][]::new);
+            session.call(Script.DELETE, new byte[0], keys).join();
         }
-        LOG.log(Level.DEBUG, () -> name + " could not be used", cause);
+        session.fail(stopped);
     }
 
-    private void endOutage() {
-        Long began = outageBeganNanos;
-        if (began != null) {
-            long millis = TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - began);
-            outageBeganNanos = null;
-            LOG.log(Level.INFO, name + " is back after " + millis + " ms, and limits are exact again");
+    private synchronized boolean lost(Session session, Throwable cause) {
+        Throwable failure = cause instanceof CompletionException && cause.getCause() != null ? cause.getCause() : cause;
+        if (failure instanceof StoreUnavailableException || !batcher.awaitConnection()) {
+            beginOutage(cause);
+            return false;
         }
+        CompletableFuture<Session> next = new CompletableFuture<>();
+        ready = next;
+        Duration timeout = settings.watchdog().timeout();
+        AtomicLong waited = new AtomicLong(session.longestSilenceNanos());
+        settings.watchdog().watchConnecting(nanos -> {
+            synchronized (this) {
+                if (!next.isDone() && waited.addAndGet(nanos) >= timeout.toNanos()) {
+                    beginOutage(new StoreUnavailableException(
+                            "no new connection within " + timeout.toMillis() + " ms", cause));
+                }
+                return !next.isDone();
+            }
+        });
+        return true;
     }
 
-    /** Says whether the event happened in time. Only closing ends a link, so an interrupt just cuts the wait short. */
+    private synchronized void beginOutage(Throwable cause) {
+        log.failed(cause);
+        fail(cause);
+    }
+
+    /** Returns whether no call is left in doubt. */
+    private synchronized boolean fail(Throwable cause) {
+        batcher.fail(cause);
+        if (!ready.completeExceptionally(cause)) {
+            ready = CompletableFuture.failedFuture(cause);
+        }
+        return !batcher.hasCallsInDoubt();
+    }
+
+    /** Says whether the event happened in time. Only stopping ends a link, so an interrupt just cuts the wait short. */
     private static boolean waitFor(CompletableFuture<?> event, Duration atMost) {
         try {
             event.get(atMost.toNanos(), TimeUnit.NANOSECONDS);

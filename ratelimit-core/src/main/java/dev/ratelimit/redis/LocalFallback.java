@@ -1,109 +1,143 @@
 package dev.ratelimit.redis;
 
+import dev.ratelimit.Algorithm;
 import dev.ratelimit.OnOutage;
-import dev.ratelimit.Policy;
-import dev.ratelimit.memory.MemoryStore;
+import dev.ratelimit.memory.AccountTable;
+import dev.ratelimit.memory.Trial;
+import dev.ratelimit.redis.script.Command.Adjust;
+import dev.ratelimit.redis.script.Command.Report;
 import dev.ratelimit.store.Adjustment;
+import dev.ratelimit.store.Adjustment.Change;
 import dev.ratelimit.store.ChargeResult;
 import dev.ratelimit.store.ChargeResult.Source;
+import dev.ratelimit.store.CompiledLimit;
+import dev.ratelimit.store.Hold;
+import dev.ratelimit.store.LimitResult;
 import dev.ratelimit.store.StoreCharge;
 import dev.ratelimit.store.StoreRequest;
+import dev.ratelimit.store.StoreRequest.Intent;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
 import java.util.concurrent.atomic.LongAdder;
-import java.util.function.LongSupplier;
-import org.jspecify.annotations.Nullable;
 
-/** Decides while Redis cannot, by each policy's outage setting. Its usage outlives an outage, so flapping gains nothing. */
+/** Decides while one shard's Redis cannot, by each policy's outage setting, and notes what Redis must be told. */
 final class LocalFallback {
-    private final MemoryStore shares;
-    private final LastRefusals lastRefusals;
+    private final Shard shard;
+    private final AccountTable<Balance> balances;
     private final LongAdder decisions = new LongAdder();
 
-    public LocalFallback(MemoryStore shares, LongSupplier clockMicros) {
-        this.shares = shares;
-        this.lastRefusals = new LastRefusals(clockMicros);
+    LocalFallback(Shard shard, AccountTable<Balance> balances) {
+        this.shard = shard;
+        this.balances = balances;
     }
 
     /** How many decisions it has made. */
-    public long decisions() {
+    long decisions() {
         return decisions.sum();
     }
 
-    void observe(List<ChargeResult> fromRedis) {
-        lastRefusals.note(fromRedis);
-    }
-
-    List<ChargeResult> decide(StoreRequest ask, int instances) {
-        if (!ask.peek()) {
+    List<ChargeResult> decide(StoreRequest request) {
+        if (request.intent() != Intent.PEEK) {
             decisions.increment();
         }
-        List<@Nullable ChargeResult> known = new ArrayList<>();
-        List<StoreCharge> onShares = new ArrayList<>();
-        boolean vetoed = false;
-        for (StoreCharge claim : ask.claims()) {
-            ChargeResult answer = answerWithoutCounting(claim);
-            known.add(answer);
-            if (answer == null) {
-                onShares.add(claim.onShare(instances));
-            } else {
-                vetoed |= answer.vetoes();
+        List<StoreCharge> local = new ArrayList<>();
+        boolean denied = false;
+        for (StoreCharge charge : request.charges()) {
+            if (charge.policy().onOutage() == OnOutage.LOCAL) {
+                local.add(charge);
             }
+            denied |= charge.policy().onOutage() == OnOutage.DENY
+                    && !charge.compiled().isShadow();
         }
-        Iterator<ChargeResult> counted = (onShares.isEmpty()
-                        ? List.<ChargeResult>of()
-                        : shares.decide(new StoreRequest(onShares, ask.peek() || vetoed, 0))
-                                .join())
+        Intent intent = denied && request.intent() == Intent.CHARGE ? Intent.REFUSE : request.intent();
+        Iterator<ChargeResult> onShares = balances.withAccounts(local, locked -> decideOnShares(local, intent, locked))
                 .iterator();
-        List<ChargeResult> answers = new ArrayList<>(known.size());
-        for (ChargeResult answer : known) {
-            answers.add(answer == null ? counted.next().from(Source.LOCAL_SHARE) : answer);
-        }
-        return answers;
+        return request.charges().stream()
+                .map(charge -> switch (charge.policy().onOutage()) {
+                    case LOCAL -> onShares.next();
+                    case ALLOW -> ChargeResult.unread(charge, Source.OUTAGE_ALLOW);
+                    case DENY -> ChargeResult.unread(charge, Source.UNAVAILABLE);
+                })
+                .toList();
     }
 
-    private @Nullable ChargeResult answerWithoutCounting(StoreCharge claim) {
-        return switch (claim.quota().policy().onOutage()) {
-            case ALLOW -> ChargeResult.unread(claim, Source.OUTAGE_ALLOW);
-            case DENY -> ChargeResult.unread(claim, Source.OUTAGE_DENY);
-            case LOCAL -> {
-                ChargeResult refusal = lastRefusals.stillRefusing(claim);
-                yield refusal == null ? null : refusal.from(Source.LOCAL_SHARE);
+    /** Lets the share feel a correction to a charge on Redis, which has not taken it. The caller holds the monitor. */
+    void adjustRedisCharge(Balance balance, Adjustment adjustment) {
+        if (adjustment.charge().policy().onOutage() == OnOutage.LOCAL) {
+            long now = shard.nowMicros();
+            balance.share(shard.instances(), shard.lastSequence(), now);
+            balance.adjustShare(adjustment, now);
+        }
+    }
+
+    /** Corrects a charge that was made on a share. The caller holds the balance's monitor. */
+    void adjustOwnCharge(Balance balance, Adjustment adjustment) {
+        long now = shard.nowMicros();
+        ChargeResult receipt = adjustment.receipt();
+        balance.adjustShare(adjustment, now);
+        if (adjustment.hold() == Change.END) {
+            report(balance, receipt, receipt.charge().cost() + adjustment.tokens(), now);
+        } else if (adjustment.tokens() < 0) {
+            report(balance, receipt, adjustment.tokens(), now);
+        } else if (adjustment.tokens() > 0) {
+            reportDebt(balance, receipt.charge(), adjustment.tokens(), now);
+        }
+        reportPlace(balance, receipt, adjustment.place(), now);
+    }
+
+    private List<ChargeResult> decideOnShares(List<StoreCharge> charges, Intent intent, List<Balance> locked) {
+        long now = shard.nowMicros();
+        long lastSequence = shard.lastSequence();
+        locked.forEach(balance -> balance.share(shard.instances(), lastSequence, now));
+        List<ChargeResult> results = Trial.decide(charges, intent, locked, now);
+        for (int i = 0; i < results.size(); i++) {
+            ChargeResult result = results.get(i);
+            Hold hold = result.charge().hold();
+            if (result.charged()) {
+                // Redis would take held tokens for spent ones, and could ban for them. They are reported when they
+                // stay.
+                report(
+                        locked.get(i),
+                        result,
+                        hold.holdsTokens() ? 0 : result.charge().cost(),
+                        now);
+                reportPlace(locked.get(i), result, Change.RENEW.onlyIf(hold.takesPlace()), now);
             }
-        };
+        }
+        return results;
     }
 
-    void adjustOwn(Adjustment adjustment) {
-        shares.adjust(List.of(adjustment));
-    }
-
-    /** A correction to a charge on Redis. If Redis cannot take it, a refund is lost, and a debt falls on the share. */
-    void observe(Adjustment adjustment, boolean reachesRedis, int instances) {
-        StoreCharge claim = adjustment.receipt().claim();
-        if (adjustment.tokens() < 0 && reachesRedis) {
-            lastRefusals.forget(claim);
-        } else if (adjustment.tokens() > 0
-                && !reachesRedis
-                && claim.quota().policy().onOutage() == OnOutage.LOCAL) {
-            ChargeResult onShare = ChargeResult.unread(claim.onShare(instances), Source.LOCAL_SHARE);
-            adjustOwn(new Adjustment(onShare, adjustment.tokens(), false));
+    /** Reports tokens, or their refund, as of when the receipt was given. */
+    private void report(Balance balance, ChargeResult receipt, long tokens, long now) {
+        for (int i = 0; i < receipt.limits().size() && tokens != 0; i++) {
+            CompiledLimit limit = receipt.charge().limits().get(i);
+            LimitResult charged = receipt.limits().get(i);
+            // A leaky bucket's turn has passed, and a token bucket that has refilled since has nothing to get back.
+            boolean isTooLate =
+                    limit.algorithm() == Algorithm.LEAKY_BUCKET || now >= receipt.atMicros() + charged.resetMicros();
+            if (tokens > 0 || !limit.isBucket() || !isTooLate) {
+                long refundToken = limit.isBucket() ? Report.ANY_FILLING : charged.refundToken();
+                balance.addUnreported(shard, new Report(receipt.charge(), i, tokens, refundToken), now);
+            }
         }
     }
 
-    void reset(StoreCharge claim) {
-        shares.reset(claim).join();
+    private void reportDebt(Balance balance, StoreCharge charge, long tokens, long now) {
+        for (int i = 0; i < charge.limits().size(); i++) {
+            CompiledLimit limit = charge.limits().get(i);
+            long present = switch (limit.algorithm()) {
+                case TOKEN_BUCKET, LEAKY_BUCKET -> Report.ANY_FILLING;
+                case FIXED_WINDOW, SLIDING_WINDOW -> limit.windowEnd(now);
+                case SLIDING_LOG -> now;
+            };
+            balance.addUnreported(shard, new Report(charge, i, tokens, present), now);
+        }
     }
 
-    void resetAll(Policy policy) {
-        shares.resetAll(policy).join();
-    }
-
-    void forgetRefusal(StoreCharge claim) {
-        lastRefusals.forget(claim);
-    }
-
-    void forgetRefusals(Policy policy) {
-        lastRefusals.forgetAll(policy);
+    private void reportPlace(Balance balance, ChargeResult receipt, Change place, long now) {
+        if (place != Change.NONE) {
+            balance.addUnreported(shard, new Adjust(new Adjustment(receipt, 0, Change.NONE, place)), now);
+        }
     }
 }

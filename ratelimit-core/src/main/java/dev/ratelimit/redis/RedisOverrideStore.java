@@ -16,10 +16,12 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -39,6 +41,7 @@ final class RedisOverrideStore implements OverrideStore {
 
     private final KeyLayout layout;
     private final Clock clock;
+    private final Supplier<CompletableFuture<Session>> sessions;
 
     /** Changes queue here first, so that a beat waits behind one of them at most. */
     private final Lock changeQueue = new ReentrantLock(true);
@@ -53,9 +56,9 @@ final class RedisOverrideStore implements OverrideStore {
     private Instant renewal = Instant.MAX;
     private boolean foundEmptied;
     private volatile String secretTag = "";
-    private volatile @Nullable Session lastSession;
 
-    RedisOverrideStore(KeyLayout layout, Clock clock) {
+    RedisOverrideStore(KeyLayout layout, Clock clock, Supplier<CompletableFuture<Session>> sessions) {
+        this.sessions = sessions;
         this.layout = layout;
         this.clock = clock;
     }
@@ -90,7 +93,6 @@ final class RedisOverrideStore implements OverrideStore {
         return holding(lock, () -> {
             Instant now = clock.instant();
             sync(session, now.isAfter(renewal) || held.needsTidying(now, secretTag) ? UNKNOWN_VERSION : version);
-            lastSession = session;
             boolean emptied = foundEmptied;
             foundEmptied = false;
             return emptied;
@@ -100,19 +102,13 @@ final class RedisOverrideStore implements OverrideStore {
     private boolean change(String id, @Nullable StoredOverride override) {
         return holding(changeQueue, () -> {
             try {
-                return holding(lock, () -> send(openSession(), id, override));
+                // Outside the lock, which a new connection's first beat needs.
+                Session session = sessions.get().join();
+                return holding(lock, () -> send(session, id, override));
             } catch (CompletionException e) {
                 throw new StoreUnavailableException("Redis did not confirm the change to the overrides", e.getCause());
             }
         });
-    }
-
-    private Session openSession() {
-        Session session = lastSession;
-        if (session == null || !session.isOpen()) {
-            throw new StoreUnavailableException("Redis is unavailable, so the overrides cannot be changed", null);
-        }
-        return session;
     }
 
     private boolean send(Session session, String id, @Nullable StoredOverride override) {

@@ -3,7 +3,8 @@ package dev.ratelimit.redis;
 import dev.ratelimit.Policy;
 import dev.ratelimit.Store;
 import dev.ratelimit.StoreStatus;
-import dev.ratelimit.memory.MemoryStore;
+import dev.ratelimit.memory.AccountTable;
+import dev.ratelimit.memory.MemoryCap;
 import dev.ratelimit.redis.script.KeyLayout;
 import dev.ratelimit.redis.script.ScriptClock;
 import dev.ratelimit.store.Adjustment;
@@ -11,13 +12,15 @@ import dev.ratelimit.store.ChargeResult;
 import dev.ratelimit.store.OverrideStore;
 import dev.ratelimit.store.StoreCharge;
 import dev.ratelimit.store.StoreRequest;
-import dev.ratelimit.store.UsageStore;
 import java.time.Clock;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.TimeUnit;
 import java.util.function.LongSupplier;
 import java.util.stream.Stream;
@@ -35,38 +38,48 @@ public final class RedisStore implements Store {
     public static final Duration DEFAULT_TIMEOUT = Duration.ofMillis(500);
     public static final int MAX_SHARDS = 128;
 
-    /** The longest that starting or closing waits for a connector that does not give up by itself. */
-    private static final long LIFECYCLE_SECONDS = 10;
+    /** The longest that starting or stopping waits for a connector that does not give up by itself. */
+    private static final Duration LIFECYCLE_WAIT = Duration.ofSeconds(30);
 
-    private final ShardSettings settings;
-    private final List<Link> links = new ArrayList<>();
-    private final LocalFallback fallback;
-    private final UsageStore ledger;
+    private final ScriptConnector connector;
+    private final ScriptClock clock;
+    private final ScheduledExecutorService timer =
+            Executors.newSingleThreadScheduledExecutor(daemon("ratelimit-redis-timeout"));
+    private final ExecutorService background = Executors.newSingleThreadExecutor(daemon("ratelimit-redis-reports"));
+    private final List<Shard> shardList = new ArrayList<>();
+    private final Shards shards = new Shards(shardList);
+    private final AccountTable<Balance> balances;
+    private final Backlog backlog;
     private final RedisOverrideStore overrideStore;
     private boolean running;
 
+    /** False until it has been started or closed for the first time. */
+    private volatile boolean begun;
+
     private RedisStore(Builder builder) {
-        ScriptClock clock = builder.clock;
-        fallback = new LocalFallback(MemoryStore.create(clock.clock(), builder.maxLocalCallers), clock::elapsedMicros);
-        settings = new ShardSettings(
-                builder.connector,
-                builder.timeout,
+        connector = builder.connector;
+        clock = builder.clock;
+        balances = new AccountTable<>(
+                builder.memoryCap, Balance::new, () -> shardList.get(0).nowMicros());
+        backlog = new Backlog(builder.memoryCap.bytes());
+        ShardSettings settings = new ShardSettings(
+                connector,
+                new Watchdog(timer, connector, builder.timeout),
                 clock,
                 builder.tripNanos,
-                builder.listener,
-                Executors.newSingleThreadScheduledExecutor(RedisStore::alarmThread));
+                List.copyOf(builder.listeners),
+                background,
+                this::checkAllShards);
         List<KeyLayout> layouts = KeyLayout.shards(builder.namespace, builder.shards);
-        overrideStore = new RedisOverrideStore(layouts.get(0), clock.clock());
-        List<UsageStore> shards = new ArrayList<>();
+        overrideStore = new RedisOverrideStore(layouts.get(0), clock.clock(), () -> {
+            startOnFirstUse();
+            return shardList.get(0).link().withSession(CompletableFuture::completedFuture);
+        });
         for (KeyLayout layout : layouts) {
-            Heartbeat heartbeat = new Heartbeat(layout, links.isEmpty() ? overrideStore : null);
-            Link link = new Link(
-                    layouts.size() == 1 ? "Redis" : "Redis shard " + links.size(), layout, settings, heartbeat);
-            links.add(link);
-            shards.add(new Failover(new Shard(link, layout, builder.timeout), fallback));
+            Heartbeat heartbeat = new Heartbeat(layout, shardList.isEmpty() ? overrideStore : null);
+            String name = layouts.size() == 1 ? "Redis" : "Redis shard " + shardList.size();
+            shardList.add(new Shard(name, layout, settings, heartbeat, balances));
         }
-        ledger = new RefusalCache(shards.size() == 1 ? shards.get(0) : new Shards(shards), clock::elapsedMicros);
-        start();
     }
 
     /** Starts a store, which closes the connector when it is closed itself. */
@@ -75,33 +88,57 @@ public final class RedisStore implements Store {
     }
 
     @Override
-    public CompletableFuture<List<ChargeResult>> decide(StoreRequest ask) {
-        return ledger.decide(ask);
+    public CompletableFuture<List<ChargeResult>> decide(StoreRequest request) {
+        startOnFirstUse();
+        List<Balance> opened = balances.open(request.charges());
+        long now = clock.elapsedMicros();
+        boolean charges = request.intent() == StoreRequest.Intent.CHARGE;
+        List<ChargeResult> repeated = charges ? CachedRefusal.find(request.charges(), opened, now) : null;
+        if (repeated != null) {
+            return CompletableFuture.completedFuture(repeated);
+        }
+        if (!backlog.tryEnter()) {
+            return CompletableFuture.completedFuture(request.charges().stream()
+                    .map(charge -> ChargeResult.unread(charge, ChargeResult.Source.UNAVAILABLE))
+                    .toList());
+        }
+        int[] changes = CachedRefusal.changesOf(opened);
+        return shards.decide(request, opened).whenComplete((results, failure) -> {
+            backlog.leave();
+            CachedRefusal refusal = failure == null && charges
+                    ? CachedRefusal.of(results, opened, changes, now, clock::elapsedMicros)
+                    : null;
+            if (refusal != null) {
+                opened.forEach(each -> balances.update(each, balance -> balance.rememberRefusal(refusal)));
+            }
+        });
     }
 
     @Override
     public void adjust(List<Adjustment> adjustments) {
-        ledger.adjust(adjustments);
+        adjustments.forEach(adjustment -> shards.of(adjustment.charge()).adjust(adjustment));
     }
 
     @Override
-    public CompletableFuture<Void> reset(StoreCharge claim) {
-        return ledger.reset(claim);
+    public CompletableFuture<Void> reset(StoreCharge charge) {
+        startOnFirstUse();
+        return shards.of(charge).reset(charge);
     }
 
     @Override
     public CompletableFuture<Void> resetAll(Policy policy) {
-        return ledger.resetAll(policy);
+        startOnFirstUse();
+        return shards.resetAll(policy);
     }
 
     @Override
     public StoreStatus status() {
         return new StoreStatus(
                 "redis",
-                links.stream().allMatch(link -> link.batcher() != null),
-                links.get(0).instances(),
-                links.stream().mapToLong(Link::outages).sum(),
-                fallback.decisions());
+                begun && shardList.stream().allMatch(Shard::isUp),
+                shardList.stream().mapToInt(Shard::instances).min().orElseThrow(),
+                links().mapToLong(Link::outages).sum(),
+                shardList.stream().mapToLong(Shard::degradedDecisions).sum() + backlog.refused());
     }
 
     @Override
@@ -109,22 +146,24 @@ public final class RedisStore implements Store {
         return overrideStore;
     }
 
-    /** Connects again after {@link #stop}, and waits for the first attempt. A new store has been started already. */
+    /** Connects, and waits for the first attempt. If that fails, the store is in an outage and keeps trying. */
     public synchronized void start() {
-        if (!running && !settings.alarms().isShutdown()) {
+        if (!running && !timer.isShutdown()) {
             running = true;
-            awaitAll(links.stream().map(Link::start));
+            awaitAll(links().map(Link::start));
+            links().forEach(link -> link.giveUpWaiting(LIFECYCLE_WAIT));
+            begun = true;
         }
     }
 
     /**
-     * Sends the refunds that are queued, leaves the count of instances, and disconnects. Until it is started again,
-     * the store decides as in an outage.
+     * Sends the refunds and reports that are due, leaves the count of instances, and disconnects. Until it is started
+     * again, the store decides as in an outage.
      */
     public synchronized void stop() {
         if (running) {
             running = false;
-            awaitAll(links.stream().map(Link::stop));
+            awaitAll(links().map(Link::stop));
         }
     }
 
@@ -136,22 +175,46 @@ public final class RedisStore implements Store {
     @Override
     public synchronized void close() {
         stop();
-        if (!settings.alarms().isShutdown()) {
-            settings.alarms().shutdownNow();
-            settings.connector().close();
+        if (!timer.isShutdown()) {
+            begun = true;
+            links().forEach(Link::close);
+            timer.shutdownNow();
+            background.shutdown();
+            connector.close();
         }
+    }
+
+    /** A bean may decide while the application is still starting, before the lifecycle has reached the store. */
+    private void startOnFirstUse() {
+        if (!begun) {
+            start();
+        }
+    }
+
+    /**
+     * A request may ask several shards in turn. If they have all fallen silent, it would wait for a timeout on each,
+     * unless the others' timeouts start with the first one's.
+     */
+    private void checkAllShards() {
+        links().forEach(Link::check);
+    }
+
+    private Stream<Link> links() {
+        return shardList.stream().map(Shard::link);
     }
 
     private static void awaitAll(Stream<CompletableFuture<Void>> events) {
         CompletableFuture.allOf(events.toArray(CompletableFuture<?>[]::new))
-                .completeOnTimeout(null, LIFECYCLE_SECONDS, TimeUnit.SECONDS)
+                .completeOnTimeout(null, LIFECYCLE_WAIT.toSeconds(), TimeUnit.SECONDS)
                 .join();
     }
 
-    private static Thread alarmThread(Runnable work) {
-        Thread thread = new Thread(work, "ratelimit-redis-timeout");
-        thread.setDaemon(true);
-        return thread;
+    private static ThreadFactory daemon(String name) {
+        return work -> {
+            Thread thread = new Thread(work, name);
+            thread.setDaemon(true);
+            return thread;
+        };
     }
 
     /** Collects a store's settings. All are optional. */
@@ -162,8 +225,8 @@ public final class RedisStore implements Store {
         private int shards = 1;
         private ScriptClock clock = ScriptClock.SERVER;
         private LongSupplier tripNanos = System::nanoTime;
-        private long maxLocalCallers = MemoryStore.DEFAULT_MAX_CALLERS;
-        private CallListener listener = (decisions, nanos) -> {};
+        private MemoryCap memoryCap = MemoryCap.DEFAULT;
+        private final List<CallListener> listeners = new ArrayList<>();
 
         private Builder(ScriptConnector connector) {
             this.connector = connector;
@@ -176,7 +239,7 @@ public final class RedisStore implements Store {
             return this;
         }
 
-        /** The longest that a decision waits for Redis, queueing included. */
+        /** How long Redis may leave a call unanswered before an outage begins. Time in a queue or a pause is not counted. */
         public Builder timeout(Duration timeout) {
             require(
                     timeout.compareTo(Duration.ofMillis(1)) >= 0 && timeout.compareTo(Duration.ofMinutes(1)) <= 0,
@@ -207,19 +270,27 @@ public final class RedisStore implements Store {
             return this;
         }
 
-        /** Caps the callers that are counted in memory during an outage. */
-        public Builder maxLocalCallers(long maxLocalCallers) {
-            this.maxLocalCallers = maxLocalCallers;
+        /** Caps what is kept of callers' balances. As many bytes again may be taken by decisions that are waiting. */
+        public Builder memoryCap(MemoryCap memoryCap) {
+            this.memoryCap = memoryCap;
             return this;
         }
 
+        /** Adds a listener. */
         public Builder callListener(CallListener listener) {
-            this.listener = listener;
+            listeners.add(listener);
             return this;
         }
 
         /** Waits for the first attempt to connect. If that fails, the store starts in an outage and keeps trying. */
         public RedisStore build() {
+            RedisStore store = buildUnstarted();
+            store.start();
+            return store;
+        }
+
+        /** For a store that a lifecycle starts. If it is used before then, it starts itself. */
+        public RedisStore buildUnstarted() {
             return new RedisStore(this);
         }
 

@@ -3,8 +3,8 @@ package dev.ratelimit.redis;
 import java.util.concurrent.CompletionStage;
 
 /**
- * Runs scripts that take one argument and return one string. Each call runs at most once: none is sent again after a
- * reconnect. Calls reach Redis in the order that they were made, unless a cluster redirects them. No method blocks.
+ * Runs scripts that take one argument and return one string. Calls reach Redis in the order that they were made, unless
+ * a cluster redirects them. A call that is sent twice does no harm. No method blocks.
  *
  * <p>The store has its own timeout. After that, or any error but NOSCRIPT and TRYAGAIN, it closes the connection and
  * opens another.
@@ -15,6 +15,11 @@ public interface ScriptConnection extends AutoCloseable {
 
     /** EVAL. */
     CompletionStage<byte[]> eval(byte[] script, byte[][] keys, byte[] argument);
+
+    /** How many calls it can have sent and unanswered. The store keeps the others, so their wait is not taken for Redis's. */
+    default int maxCallsInFlight() {
+        return Integer.MAX_VALUE;
+    }
 
     /** Drops the calls that have not been sent. */
     @Override

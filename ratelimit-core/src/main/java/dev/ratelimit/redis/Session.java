@@ -1,7 +1,6 @@
 package dev.ratelimit.redis;
 
 import dev.ratelimit.StoreUnavailableException;
-import dev.ratelimit.redis.script.Pending;
 import dev.ratelimit.redis.script.Script;
 import java.time.Duration;
 import java.util.ArrayDeque;
@@ -9,87 +8,138 @@ import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.CompletionStage;
+import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
-import java.util.function.Consumer;
-import org.jspecify.annotations.Nullable;
 
 /**
- * One connection, until its first error or missed deadline. That fails all that it owes at once, and nothing is sent
- * on it again, so a silent Redis collects no backlog.
+ * One connection, until its first error or until a call that it has sent goes unanswered for the timeout. That fails
+ * all its calls at once, and nothing is sent on it again, so a silent Redis collects no backlog.
  */
 final class Session {
-    /** Far more than Redis answers within any sensible timeout; only non-blocking callers can get there. */
-    private static final int MAX_OWED = 100_000;
+    private static final Executor SOON = CompletableFuture.delayedExecutor(10, TimeUnit.MILLISECONDS, Runnable::run);
 
-    private static final long TRY_AGAIN_MILLIS = 10;
-
-    /** An alarm this late means that the JVM was paused, and that the answer may be waiting to be read. */
-    private static final long PAUSE_NANOS = TimeUnit.MILLISECONDS.toNanos(50);
+    /** A call counts as slow after this part of the timeout. */
+    private static final int SLOW_FRACTION = 10;
 
     private final ScriptConnection connection;
-    private final ScheduledExecutorService alarms;
-    private final Duration timeout;
+    private final Watchdog watchdog;
+    private final Runnable onSlowCall;
     private final CompletableFuture<Throwable> end = new CompletableFuture<>();
+    private final Deque<Call> unanswered = new ArrayDeque<>();
 
-    // One alarm for the earliest deadline costs much less than a timer for each request.
-    private final Deque<Pending<?>> owed = new ArrayDeque<>();
-    private boolean alarmSet;
-    private long alarmNanos;
-    private volatile @Nullable Throwable failure;
-    private volatile long lastTryAgainNanos = System.nanoTime();
+    /** Calls beyond those that the connection can have in flight. Their time here is not Redis's. */
+    private final Deque<Call> unsent = new ArrayDeque<>();
 
-    Session(ScriptConnection connection, ScheduledExecutorService alarms, Duration timeout) {
+    private boolean watched;
+    private long longestSilenceNanos;
+    private volatile boolean open = true;
+
+    private static final class Call extends CompletableFuture<byte[]> {
+        final Script script;
+        final byte[][] keys;
+        final byte[] argument;
+        final Duration timeout;
+        long silentNanos;
+        volatile long sentNanos;
+        volatile boolean sent;
+        volatile boolean slotIsMoving;
+
+        Call(Script script, byte[][] keys, byte[] argument, Duration timeout) {
+            this.script = script;
+            this.keys = keys;
+            this.argument = argument;
+            this.timeout = timeout;
+        }
+    }
+
+    Session(ScriptConnection connection, Watchdog watchdog, Runnable onSlowCall) {
         this.connection = connection;
-        this.alarms = alarms;
-        this.timeout = timeout;
+        this.watchdog = watchdog;
+        this.onSlowCall = onSlowCall;
     }
 
     boolean isOpen() {
-        return failure == null;
+        return open;
     }
 
-    /** Completes with the cause when the session fails. */
+    /** Completes with the cause when the session fails. For silence that is a {@link StoreUnavailableException}. */
     CompletableFuture<Throwable> end() {
         return end;
     }
 
+    int maxCallsInFlight() {
+        return connection.maxCallsInFlight();
+    }
+
+    synchronized boolean isIdle() {
+        return unanswered.isEmpty();
+    }
+
+    /** How long its oldest call had gone unanswered when it failed. */
+    synchronized long longestSilenceNanos() {
+        return longestSilenceNanos;
+    }
+
+    /** The result completes on the thread that reads the reply. */
     CompletableFuture<byte[]> call(Script script, byte[] argument, byte[]... keys) {
-        return call(script, argument, timeout, keys);
+        return call(script, argument, watchdog.timeout(), keys);
     }
 
-    CompletableFuture<byte[]> call(Script script, byte[] argument, Duration within, byte[]... keys) {
-        Pending<byte[]> reply = new Pending<>(within.toNanos());
-        if (expect(reply)) {
-            send(script, keys, argument, reply::complete);
+    CompletableFuture<byte[]> call(Script script, byte[] argument, Duration timeout, byte[]... keys) {
+        Call call = new Call(script, keys, argument, timeout);
+        synchronized (this) {
+            if (!open) {
+                return end.thenCompose(CompletableFuture::failedFuture);
+            }
+            if (unanswered.size() >= connection.maxCallsInFlight()) {
+                unsent.addLast(call);
+                return call;
+            }
+            unanswered.addLast(call);
+            if (!watched) {
+                watched = true;
+                watchdog.watchReplies(this::tick);
+            }
         }
-        return reply;
+        send(call, false);
+        return call;
     }
 
-    /** Takes on a result, which then completes by its deadline in any case. Returns false if it has failed already. */
-    boolean expect(Pending<?> result) {
-        if (!tryToOwe(result)) {
-            result.completeExceptionally(
-                    fail(new StoreUnavailableException(MAX_OWED + " decisions are waiting for Redis", null)));
-            return false;
+    void fail(Throwable cause) {
+        List<Call> abandoned = new ArrayList<>();
+        synchronized (this) {
+            if (!open) {
+                return;
+            }
+            open = false;
+            unanswered.forEach(call -> longestSilenceNanos = Math.max(longestSilenceNanos, call.silentNanos));
+            abandoned.addAll(unanswered);
+            abandoned.addAll(unsent);
+            unanswered.clear();
+            unsent.clear();
         }
-        return true;
+        end.complete(cause);
+        abandoned.forEach(call -> call.completeExceptionally(cause));
     }
 
     @SuppressWarnings("FutureReturnValueIgnored") // Every failure ends in fail().
-    void send(Script script, byte[][] keys, byte[] argument, Consumer<byte[]> onReply) {
+    private void send(Call call, boolean withSource) {
         try {
-            if (isOpen()) {
-                script.run(connection, keys, argument).thenAccept(onReply).exceptionally(e -> {
-                    if (Failures.mention(e, "TRYAGAIN")) {
-                        // A slot is on the move and nothing ran. The deadlines end the trying.
-                        lastTryAgainNanos = System.nanoTime();
-                        alarms.schedule(
-                                () -> send(script, keys, argument, onReply), TRY_AGAIN_MILLIS, TimeUnit.MILLISECONDS);
+            if (open) {
+                CompletionStage<byte[]> reply = withSource
+                        ? connection.eval(call.script.source(), call.keys, call.argument)
+                        : connection.evalSha(call.script.sha1(), call.keys, call.argument);
+                if (!call.sent) {
+                    call.sentNanos = System.nanoTime();
+                    call.sent = true;
+                }
+                reply.whenComplete((bytes, failure) -> {
+                    if (failure == null) {
+                        answered(call, bytes);
                     } else {
-                        fail(e);
+                        refused(call, withSource, failure);
                     }
-                    return null;
                 });
             }
         } catch (RuntimeException e) {
@@ -97,80 +147,63 @@ final class Session {
         }
     }
 
-    /** Ends the session, and returns its first failure. */
-    Throwable fail(Throwable cause) {
-        List<Pending<?>> abandoned;
+    private void answered(Call call, byte[] reply) {
+        Call next;
         synchronized (this) {
-            if (failure != null) {
-                return failure;
+            unanswered.remove(call);
+            next = unsent.pollFirst();
+            if (next != null) {
+                unanswered.addLast(next);
             }
-            failure = cause;
-            abandoned = new ArrayList<>(owed);
-            owed.clear();
         }
-        end.complete(cause);
-        abandoned.forEach(result -> result.completeExceptionally(cause));
-        return cause;
+        if (next != null) {
+            send(next, false);
+        }
+        call.complete(reply);
     }
 
-    private synchronized boolean tryToOwe(Pending<?> result) {
-        while (!owed.isEmpty() && owed.peekFirst().isDone()) {
-            owed.removeFirst();
-        }
-        if (failure != null || owed.size() >= MAX_OWED) {
-            return false;
-        }
-        owed.addLast(result);
-        wakeBy(result.deadlineNanos);
-        return true;
-    }
-
-    @SuppressWarnings("FutureReturnValueIgnored") // An alarm that was overtaken finds nothing to do.
-    private void wakeBy(long deadlineNanos) {
-        if (!alarmSet || deadlineNanos - alarmNanos < 0) {
-            alarmSet = true;
-            alarmNanos = deadlineNanos;
-            alarms.schedule(() -> ring(deadlineNanos), deadlineNanos - System.nanoTime(), TimeUnit.NANOSECONDS);
-        }
-    }
-
-    @SuppressWarnings("FutureReturnValueIgnored") // As above.
-    private void ring(long setFor) {
-        if (System.nanoTime() - setFor > PAUSE_NANOS) {
-            alarms.schedule(() -> giveUpOnOverdue(setFor), PAUSE_NANOS, TimeUnit.NANOSECONDS);
+    private void refused(Call call, boolean hadSource, Throwable failure) {
+        if (!hadSource && Failures.mention(failure, "NOSCRIPT")) {
+            // Redis has answered, so the second trip has a timeout of its own.
+            synchronized (this) {
+                call.sent = false;
+                call.silentNanos = 0;
+            }
+            send(call, true);
+        } else if (Failures.mention(failure, "TRYAGAIN")) {
+            // A cluster is moving the slot. The timeout ends the trying.
+            call.slotIsMoving = true;
+            SOON.execute(() -> send(call, hadSource));
         } else {
-            giveUpOnOverdue(setFor);
+            fail(failure);
         }
     }
 
-    /** A request that spent most of its time elsewhere, as on another shard, says nothing of this server. */
-    private void giveUpOnOverdue(long setFor) {
-        for (Pending<?> result : overdue(setFor)) {
-            long givenNanos = result.deadlineNanos - result.sinceNanos;
-            String moving = lastTryAgainNanos - result.sinceNanos > 0 ? " but TRYAGAIN, as when a slot moves" : "";
-            Throwable silence =
-                    new StoreUnavailableException("no answer within " + timeout.toMillis() + " ms" + moving, null);
-            if (givenNanos >= timeout.toNanos() / 2) {
-                fail(silence);
-                return;
+    private boolean tick(long nanos) {
+        Call overdue = null;
+        boolean becameSlow = false;
+        synchronized (this) {
+            watched = !unanswered.isEmpty();
+            if (!watched) {
+                return false;
             }
-            result.completeExceptionally(silence);
+            for (Call call : unanswered) {
+                if (call.sent) {
+                    long slow = call.timeout.toNanos() / SLOW_FRACTION;
+                    boolean wasSlow = call.silentNanos >= slow;
+                    call.silentNanos += Math.min(nanos, System.nanoTime() - call.sentNanos);
+                    becameSlow |= !wasSlow && call.silentNanos >= slow;
+                    overdue = call.silentNanos >= call.timeout.toNanos() ? call : overdue;
+                }
+            }
         }
-    }
-
-    /** Also sets the alarm for the others. */
-    private synchronized List<Pending<?>> overdue(long setFor) {
-        if (!alarmSet || setFor != alarmNanos) {
-            return List.of();
+        if (overdue != null) {
+            String moving = overdue.slotIsMoving ? " but TRYAGAIN, as when a slot moves" : "";
+            fail(new StoreUnavailableException(
+                    "no answer within " + overdue.timeout.toMillis() + " ms" + moving, null));
+        } else if (becameSlow) {
+            onSlowCall.run();
         }
-        alarmSet = false;
-        owed.removeIf(Pending::isDone);
-        long now = System.nanoTime();
-        owed.stream()
-                .mapToLong(result -> result.deadlineNanos - now)
-                .filter(left -> left > 0)
-                .min()
-                .ifPresent(left -> wakeBy(now + left));
-        return owed.stream().filter(result -> result.deadlineNanos - now <= 0).toList();
+        return true;
     }
 }

@@ -1,114 +1,187 @@
 package dev.ratelimit.redis;
 
 import dev.ratelimit.Policy;
-import dev.ratelimit.redis.script.Job;
+import dev.ratelimit.StoreUnavailableException;
+import dev.ratelimit.memory.AccountTable;
+import dev.ratelimit.memory.BudgetKey;
+import dev.ratelimit.redis.script.Command;
 import dev.ratelimit.redis.script.KeyLayout;
-import dev.ratelimit.redis.script.Script;
 import dev.ratelimit.store.Adjustment;
 import dev.ratelimit.store.ChargeResult;
-import dev.ratelimit.store.CompiledLimit;
 import dev.ratelimit.store.StoreCharge;
 import dev.ratelimit.store.StoreRequest;
-import java.time.Duration;
+import dev.ratelimit.store.UsageStore;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.stream.Stream;
+import java.util.concurrent.Executor;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
 
-/** The keys under one hash tag, on which every decision is atomic. */
-final class Shard implements Remote {
-    private static final String SCAN_START = "0";
-
+/** The keys under one hash tag, on which every decision is atomic. It asks Redis, or in an outage the fallback. */
+final class Shard implements Batcher.Leftovers {
+    private final AccountTable<Balance> balances;
+    private final Executor background;
+    private final ShardClock clock;
+    private final Batcher batcher;
     private final Link link;
-    private final KeyLayout layout;
-    private final Duration timeout;
+    private final LocalFallback fallback;
+    private final Reporter reporter;
+    private final Eraser eraser;
 
-    Shard(Link link, KeyLayout layout, Duration timeout) {
-        this.link = link;
-        this.layout = layout;
-        this.timeout = timeout;
+    Shard(String name, KeyLayout layout, ShardSettings settings, Heartbeat heartbeat, AccountTable<Balance> balances) {
+        this.balances = balances;
+        background = settings.background();
+        clock = new ShardClock(settings.clock());
+        batcher = new Batcher(layout, settings, clock, this);
+        fallback = new LocalFallback(this, balances);
+        reporter = new Reporter(this, balances, batcher, background);
+        link = new Link(name, layout, settings, heartbeat, batcher, reporter);
+        eraser = new Eraser(link, layout);
     }
 
-    @Override
-    public CompletableFuture<List<ChargeResult>> decide(StoreRequest ask) {
-        long nanosLeft = timeout.toNanos() - ask.waitedNanos();
-        Batcher batcher = link.batcher();
-        if (batcher == null || nanosLeft <= 0) {
-            return link.unavailable();
+    /** As {@link UsageStore#decide}, given the charges' balances. */
+    CompletableFuture<List<ChargeResult>> decide(StoreRequest request, List<Balance> opened) {
+        for (int i = 0; i < opened.size(); i++) {
+            reporter.report(opened.get(i));
         }
-        Job job = Job.deciding(ask, nanosLeft);
-        batcher.submit(job);
-        return job;
+        Job job = new Job(new Command.Decide(request.charges(), request.intent()));
+        if (!batcher.submit(job)) {
+            link.noteDecisionWithoutRedis();
+            return CompletableFuture.completedFuture(decideLocally(request));
+        }
+        return job.handleAsync(
+                (results, failure) -> failure == null ? record(results, opened, job.sequence) : decideLocally(request),
+                request.executor());
     }
 
-    @Override
-    public void adjust(List<Adjustment> adjustments) {
-        Batcher batcher = link.batcher();
-        if (batcher != null) {
-            adjustments.forEach(adjustment -> batcher.submit(Job.adjusting(adjustment, timeout.toNanos())));
+    void adjust(Adjustment adjustment) {
+        Balance balance = balances.open(BudgetKey.of(adjustment.charge()));
+        if (adjustment.receipt().source() != ChargeResult.Source.STORE) {
+            balances.update(balance, locked -> fallback.adjustOwnCharge(locked, adjustment));
+        } else if (!send(adjustment, balance)) {
+            balances.update(balance, locked -> {
+                fallback.adjustRedisCharge(locked, adjustment);
+                locked.addUnreported(this, new Command.Adjust(adjustment), nowMicros());
+            });
+        }
+        reporter.report(balance);
+        // Counted after it is queued, so that whoever reads the new count asks Redis after it.
+        if (adjustment.tokens() != 0) {
+            balance.changed();
         }
     }
 
-    @Override
-    public CompletableFuture<Void> reset(StoreCharge claim) {
-        String hash = claim.callerHash();
-        List<String> keys = Stream.concat(
-                        claim.quota().rules().stream().map(CompiledLimit::slot), Stream.of(KeyLayout.STANDING_SLOT))
-                .map(slot -> layout.usagePrefix(claim.quota().policy(), slot) + hash)
-                .toList();
-        long began = System.nanoTime();
-        return flush().thenCompose(flushed -> delete(keys, timeout.minusNanos(System.nanoTime() - began)));
+    CompletableFuture<Void> reset(StoreCharge charge) {
+        return reset(
+                () -> eraser.erase(charge), forget -> balances.update(balances.open(BudgetKey.of(charge)), forget));
+    }
+
+    CompletableFuture<Void> resetAll(Policy policy, Predicate<Balance> isHere) {
+        return reset(
+                () -> eraser.eraseAll(policy),
+                forget -> balances.forEachOn(policy, balance -> {
+                    if (isHere.test(balance)) {
+                        forget.accept(balance);
+                    }
+                }));
     }
 
     @Override
-    public CompletableFuture<Void> resetAll(Policy policy) {
-        return flush().thenCompose(flushed -> {
-            CompletableFuture<Void> done = new CompletableFuture<>();
-            deleteMatching(layout.patternFor(policy), SCAN_START, done);
-            return done;
-        });
+    public void notRun(Command.Correction correction) {
+        balances.update(
+                balances.open(BudgetKey.of(correction.charge())),
+                balance -> balance.addUnreported(this, correction, nowMicros()));
     }
 
+    /** The request has been charged to its share since, or refused, so what Redis charged is refunded. */
     @Override
-    public boolean isUp() {
-        return link.batcher() != null;
+    public void ranUnheard(List<ChargeResult> results) {
+        for (ChargeResult result : results) {
+            if (result.charged()) {
+                notRun(new Command.Adjust(Adjustment.refund(result)));
+            }
+        }
     }
 
-    @Override
-    public int instances() {
+    Link link() {
+        return link;
+    }
+
+    boolean isUp() {
+        return batcher.isUp();
+    }
+
+    long degradedDecisions() {
+        return fallback.decisions();
+    }
+
+    int instances() {
         return link.instances();
     }
 
-    /** A reset goes past the queue, so it first waits for that, or a debt still in it would outlive the reset. */
-    private CompletableFuture<?> flush() {
-        Batcher batcher = link.batcher();
-        return batcher == null ? link.unavailable() : batcher.flush(timeout);
+    long nowMicros() {
+        return clock.nowMicros();
     }
 
-    /** Each step starts the next rather than returning it, so that a long scan builds no chain of futures. */
-    @SuppressWarnings("FutureReturnValueIgnored") // The last stage passes any failure on.
-    private void deleteMatching(String pattern, String cursor, CompletableFuture<Void> done) {
-        link.withSession(session -> session.call(
-                        Script.SCAN, Script.textArgument(cursor, pattern), layout.probe(), layout.instances()))
-                .thenApply(Script::textReply)
-                .thenCompose(
-                        step -> delete(step.subList(1, step.size()), timeout).thenApply(deleted -> step.get(0)))
-                .whenComplete((next, failure) -> {
-                    if (failure != null) {
-                        done.completeExceptionally(failure);
-                    } else if (next.equals(SCAN_START)) {
-                        done.complete(null);
-                    } else {
-                        deleteMatching(pattern, next, done);
-                    }
-                });
+    long lastSequence() {
+        return batcher.lastSequence();
     }
 
-    private CompletableFuture<Void> delete(List<String> names, Duration within) {
-        if (names.isEmpty()) {
-            return CompletableFuture.completedFuture(null);
+    private List<ChargeResult> record(List<ChargeResult> results, List<Balance> opened, long sequence) {
+        for (int i = 0; i < results.size(); i++) {
+            ChargeResult result = results.get(i);
+            balances.update(opened.get(i), balance -> balance.recordDecision(result, sequence));
+            balances.sweepIfDue(result.atMicros());
         }
-        byte[][] keys = names.stream().map(KeyLayout::bytes).toArray(byte[][]::new);
-        return link.withSession(session -> session.call(Script.DELETE, new byte[0], within, keys))
-                .thenAccept(reply -> {});
+        return results;
+    }
+
+    private List<ChargeResult> decideLocally(StoreRequest request) {
+        List<ChargeResult> results = fallback.decide(request);
+        balances.sweepIfDue(nowMicros());
+        // Redis may have come back since, and its catching up have passed these balances.
+        if (batcher.isUp()) {
+            balances.open(request.charges()).forEach(reporter::report);
+        }
+        return results;
+    }
+
+    @SuppressWarnings("FutureReturnValueIgnored") // Nobody waits for an adjustment.
+    private boolean send(Adjustment adjustment, Balance opened) {
+        reporter.report(opened);
+        Job job = new Job(new Command.Adjust(adjustment));
+        if (!batcher.submit(job)) {
+            return false;
+        }
+        // Most adjustments only confirm a stage, which changes nothing that a share starts from.
+        if (adjustment.tokens() != 0 || adjustment.changesAttempt() || adjustment.place() != Adjustment.Change.NONE) {
+            job.whenCompleteAsync(
+                    (results, failure) -> balances.update(opened, balance -> {
+                        if (failure == null) {
+                            balance.recordAdjustment(adjustment, results.get(0), job.sequence);
+                        } else {
+                            fallback.adjustRedisCharge(balance, adjustment);
+                        }
+                    }),
+                    background);
+        }
+        return true;
+    }
+
+    /**
+     * Erasing goes past the queue, so it first waits for that, or a debt still in it would outlive the reset. The
+     * balances are forgotten before, so that nothing more is reported, and after, since Redis refuses until then.
+     */
+    private CompletableFuture<Void> reset(
+            Supplier<CompletableFuture<Void>> erase, Consumer<Consumer<Balance>> onBalances) {
+        Runnable forget = () -> onBalances.accept(balance -> balance.reset(lastSequence()));
+        forget.run();
+        if (!batcher.isUp()) {
+            return CompletableFuture.failedFuture(new StoreUnavailableException("Redis is unavailable", null));
+        }
+        return batcher.flush()
+                .thenCompose(flushed -> erase.get())
+                .whenCompleteAsync((done, failure) -> forget.run(), background);
     }
 }

@@ -5,9 +5,8 @@ import dev.ratelimit.store.Adjustment;
 import dev.ratelimit.store.ChargeResult;
 import dev.ratelimit.store.StoreCharge;
 import dev.ratelimit.store.StoreRequest;
-import dev.ratelimit.store.UsageStore;
+import dev.ratelimit.store.StoreRequest.Intent;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -15,95 +14,118 @@ import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 
 /**
- * Spreads callers over shards. A decision that spans several asks them in turn, and hands the earlier charges back if
- * a later shard refuses. Global budgets are asked last, so that a refused caller never holds their tokens.
+ * Spreads callers over shards. A decision that spans several asks them in turn, and refunds the earlier charges if a
+ * later shard refuses. Global budgets are asked last, so that a refused caller never holds their tokens.
  */
-final class Shards implements UsageStore {
-    private final List<UsageStore> shards;
+final class Shards {
+    private final List<Shard> shards;
 
-    Shards(List<UsageStore> shards) {
+    Shards(List<Shard> shards) {
         this.shards = shards;
     }
 
-    @Override
-    public CompletableFuture<List<ChargeResult>> decide(StoreRequest ask) {
-        if (ask.claims().size() == 1) {
-            return shardOf(ask.claims().get(0)).decide(ask);
+    CompletableFuture<List<ChargeResult>> decide(StoreRequest request, List<Balance> balances) {
+        List<StoreCharge> charges = request.charges();
+        if (shards.size() == 1 || charges.size() == 1) {
+            return (shards.size() == 1 ? shards.get(0) : of(charges.get(0))).decide(request, balances);
         }
-        Map<UsageStore, List<Integer>> positions = new LinkedHashMap<>();
-        for (int i = 0; i < ask.claims().size(); i++) {
+        Map<Shard, List<Integer>> positions = new LinkedHashMap<>();
+        for (int i = 0; i < charges.size(); i++) {
             positions
-                    .computeIfAbsent(shardOf(ask.claims().get(i)), shard -> new ArrayList<>())
+                    .computeIfAbsent(of(charges.get(i)), shard -> new ArrayList<>())
                     .add(i);
         }
-        for (StoreCharge claim : ask.claims()) {
-            if (claim.quota().policy().isGlobal()) {
-                UsageStore shard = shardOf(claim);
+        for (StoreCharge charge : charges) {
+            if (charge.policy().isGlobal()) {
+                Shard shard = of(charge);
                 positions.put(shard, positions.remove(shard));
             }
         }
-        Tour tour = new Tour(ask);
+        SpanningDecision decision = new SpanningDecision(request, balances);
         CompletableFuture<Void> asked = CompletableFuture.completedFuture(null);
-        for (Map.Entry<UsageStore, List<Integer>> stop : positions.entrySet()) {
-            asked = asked.thenCompose(earlier -> tour.visit(stop.getKey(), stop.getValue()));
+        int left = positions.size();
+        for (Map.Entry<Shard, List<Integer>> part : positions.entrySet()) {
+            boolean last = --left == 0;
+            asked = asked.thenCompose(earlier -> decision.ask(part.getKey(), part.getValue(), last));
         }
-        return asked.thenApply(all -> Arrays.asList(tour.answers));
+        return asked.thenApply(all -> decision.conclude());
     }
 
-    @Override
-    public void adjust(List<Adjustment> adjustments) {
-        adjustments.forEach(adjustment -> shardOf(adjustment.receipt().claim()).adjust(List.of(adjustment)));
+    Shard of(StoreCharge charge) {
+        return of(charge.policy(), charge.caller());
     }
 
-    @Override
-    public CompletableFuture<Void> reset(StoreCharge claim) {
-        return shardOf(claim).reset(claim);
-    }
-
-    @Override
-    public CompletableFuture<Void> resetAll(Policy policy) {
-        return CompletableFuture.allOf(
-                shards.stream().map(shard -> shard.resetAll(policy)).toArray(CompletableFuture<?>[]::new));
+    CompletableFuture<Void> resetAll(Policy policy) {
+        return CompletableFuture.allOf(shards.stream()
+                .map(shard -> shard.resetAll(
+                        policy, balance -> of(policy, balance.key().caller()) == shard))
+                .toArray(CompletableFuture<?>[]::new));
     }
 
     /** By the caller alone, so that all of one caller's policies are decided in one call. Part of the stored format. */
-    private UsageStore shardOf(StoreCharge claim) {
-        Policy policy = claim.quota().policy();
-        int mixed = (policy.isGlobal() ? policy.id() : claim.caller()).hashCode() * 0x9E3779B9;
+    private Shard of(Policy policy, String caller) {
+        int mixed = (policy.isGlobal() ? policy.id() : caller).hashCode() * 0x9E3779B9;
         return shards.get((int) ((Integer.toUnsignedLong(mixed) * shards.size()) >>> 32));
     }
 
-    /** One decision's way through its shards. */
-    private final class Tour {
-        private final StoreRequest ask;
-        private final ChargeResult[] answers;
-        private final long beganNanos = System.nanoTime();
+    /** One decision on several shards. */
+    private final class SpanningDecision {
+        private final StoreRequest request;
+        private final List<Balance> balances;
+        private final ChargeResult[] results;
         private boolean vetoed;
 
-        Tour(StoreRequest ask) {
-            this.ask = ask;
-            this.answers = new ChargeResult[ask.claims().size()];
+        SpanningDecision(StoreRequest request, List<Balance> balances) {
+            this.request = request;
+            this.balances = balances;
+            this.results = new ChargeResult[balances.size()];
         }
 
-        /** After a refusal the other shards are still read, since the wait must hold for them too. */
-        CompletableFuture<Void> visit(UsageStore shard, List<Integer> positions) {
-            List<StoreCharge> claims = positions.stream().map(ask.claims()::get).toList();
-            long waited = ask.waitedNanos() + System.nanoTime() - beganNanos;
-            return shard.decide(new StoreRequest(claims, ask.peek() || vetoed, waited))
+        /** After a refusal the other shards are still asked, since the wait must hold for them too, and they may ban. */
+        CompletableFuture<Void> ask(Shard shard, List<Integer> positions, boolean last) {
+            List<StoreCharge> charges = positions.stream()
+                    .map(request.charges()::get)
+                    .map(charge -> last ? charge : heldIfItCouldBan(charge))
+                    .toList();
+            Intent intent = vetoed && request.intent() == Intent.CHARGE ? Intent.REFUSE : request.intent();
+            return shard.decide(
+                            request.with(charges, intent),
+                            positions.stream().map(balances::get).toList())
                     .thenAccept(some -> {
-                        IntStream.range(0, some.size()).forEach(i -> answers[positions.get(i)] = some.get(i));
+                        IntStream.range(0, some.size()).forEach(i -> results[positions.get(i)] = some.get(i));
                         if (!vetoed && some.stream().anyMatch(ChargeResult::vetoes)) {
                             vetoed = true;
-                            handBack();
+                            refund();
                         }
                     });
         }
 
-        private void handBack() {
-            for (int i = 0; i < answers.length; i++) {
-                if (answers[i] != null && answers[i].charged()) {
-                    adjust(List.of(Adjustment.handBack(answers[i])));
-                    answers[i] = answers[i].handedBack();
+        /** Ends the holds that were taken only for this decision's sake. */
+        List<ChargeResult> conclude() {
+            for (int i = 0; i < results.length; i++) {
+                StoreCharge asked = request.charges().get(i);
+                if (results[i].charged()
+                        && results[i].charge().hold().kind() != asked.hold().kind()) {
+                    of(asked).adjust(new Adjustment(results[i], 0, Adjustment.Change.END, Adjustment.Change.NONE));
+                }
+                results[i] = results[i].withCharge(asked);
+            }
+            return List.of(results);
+        }
+
+        /** Until the later shards have admitted the request, its tokens must not count towards a ban. */
+        private StoreCharge heldIfItCouldBan(StoreCharge charge) {
+            boolean needsHold = charge.compiled().banMicros() > 0
+                    && charge.cost() > 0
+                    && !charge.hold().holdsTokens();
+            return needsHold ? charge.withHold(charge.hold().asStage()) : charge;
+        }
+
+        private void refund() {
+            for (int i = 0; i < results.length; i++) {
+                if (results[i] != null && results[i].charged()) {
+                    of(results[i].charge()).adjust(Adjustment.refund(results[i]));
+                    results[i] = results[i].refunded();
                 }
             }
         }

@@ -1,156 +1,159 @@
 package dev.ratelimit.store;
 
-import dev.ratelimit.Budget;
 import dev.ratelimit.Outcome;
-import dev.ratelimit.Refusal;
 import dev.ratelimit.Store;
-import dev.ratelimit.text.Durations;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 
 /**
- * A {@link Store}'s answer to one claim, and the receipt for adjusting its charge.
+ * A {@link Store}'s answer to one charge, and the receipt for adjusting it.
  *
- * @param readings one for each of the claim's rules, or none if no usage was read
+ * @param limits one for each of the charge's limits, or none if no usage was read
  * @param banMicros how much longer the caller is banned
- * @param attemptsInFlight whether earlier attempts hold tokens that they may yet hand back
- * @param ageMicros how long ago the readings were taken, when an answer is given again
+ * @param heldTokens how many of the tokens that are used may yet be refunded
+ * @param placesLeft under the policy's concurrency limit, after the charge if there was one
+ * @param instances among how many instances the budget was divided; 1 unless it is a local share
+ * @param atMicros when it was decided, by the store's clock
+ * @param ageMicros how long ago that was, when a refusal is repeated
  */
 public record ChargeResult(
-        StoreCharge claim,
-        List<LimitResult> readings,
+        StoreCharge charge,
+        List<LimitResult> limits,
         boolean charged,
         long banMicros,
-        boolean attemptsInFlight,
+        long heldTokens,
+        long placesLeft,
         Source source,
+        int instances,
+        long atMicros,
         long ageMicros) {
 
-    /** The wait to advise when nobody knows it, because it hangs on other attempts or on Redis's return. */
-    private static final long SOON_MICROS = 1_000_000;
+    /** The wait to advise when nobody knows it, because it depends on other requests or on Redis's return. */
+    public static final long SOON_MICROS = 1_000_000;
 
-    /** Who gave an answer. All but the first stand in during an outage. */
+    /** The places left where there is no concurrency limit. */
+    public static final long UNLIMITED_PLACES = Long.MAX_VALUE;
+
+    /** Who decided. All but the first stand in for Redis. */
     public enum Source {
         STORE,
         LOCAL_SHARE,
         OUTAGE_ALLOW,
-        OUTAGE_DENY
+        /** The policy denies in an outage, or this instance has too many decisions waiting. */
+        UNAVAILABLE
     }
 
-    /** An answer that read no usage. */
-    public static ChargeResult unread(StoreCharge claim, Source source) {
-        return new ChargeResult(claim, List.of(), false, 0, false, source, 0);
-    }
-
-    public ChargeResult from(Source other) {
-        return new ChargeResult(claim, readings, charged, banMicros, attemptsInFlight, other, ageMicros);
+    /** A result that read no usage. */
+    public static ChargeResult unread(StoreCharge charge, Source source) {
+        return new ChargeResult(charge, List.of(), false, 0, 0, UNLIMITED_PLACES, source, 1, 0, 0);
     }
 
     public ChargeResult aged(long micros) {
-        return new ChargeResult(claim, readings, charged, banMicros, attemptsInFlight, source, micros);
+        return new ChargeResult(
+                charge, limits, charged, banMicros, heldTokens, placesLeft, source, instances, atMicros, micros);
     }
 
-    /** This answer once its charge has been handed back. */
-    public ChargeResult handedBack() {
-        return new ChargeResult(claim, readings, false, banMicros, attemptsInFlight, source, ageMicros);
+    public ChargeResult withCharge(StoreCharge other) {
+        return new ChargeResult(
+                other, limits, charged, banMicros, heldTokens, placesLeft, source, instances, atMicros, ageMicros);
     }
 
-    /** Whether this answer refuses the whole request. */
-    public boolean vetoes() {
-        return refuses() && !claim.quota().isShadow();
-    }
-
-    /** Whether a refusal will hold for as long as {@link #retryMicros} says, and so may be remembered. */
-    public boolean isFirm() {
-        return source != Source.OUTAGE_DENY && (!attemptsInFlight || banMicros > 0);
-    }
-
-    /** How long until the same claim would pass: zero if it does now, and for ever if it never will. */
-    public long retryMicros() {
-        if (claim.quota().isBlocked()) {
-            return Long.MAX_VALUE;
-        }
-        long longest = source == Source.OUTAGE_DENY ? SOON_MICROS : 0;
-        for (int i = 0; i < readings.size(); i++) {
-            longest = Math.max(longest, retryMicros(i));
-        }
-        return longest;
+    /** This result once its charge has been refunded. */
+    public ChargeResult refunded() {
+        long places = charge.hold().takesPlace() ? placesLeft + 1 : placesLeft;
+        return new ChargeResult(
+                charge, limits, false, banMicros, heldTokens, places, source, instances, atMicros, ageMicros);
     }
 
     public boolean refuses() {
         return !charged && retryMicros() > 0;
     }
 
-    /** How long the request must be held, if it was charged. */
-    public long delayMicros() {
-        long longest = 0;
-        if (charged && !claim.quota().isShadow()) {
-            for (int i = 0; i < readings.size(); i++) {
-                longest = Math.max(longest, readings.get(i).waitMicros());
-            }
+    /** Whether it refuses the whole request, as a shadow policy does not. */
+    public boolean vetoes() {
+        return refuses() && !charge.compiled().isShadow();
+    }
+
+    public boolean lacksPlace() {
+        return !charged && placesLeft == 0;
+    }
+
+    /** How long until the same charge would pass: zero if it does now, and for ever if it never will. */
+    public long retryMicros() {
+        if (charge.compiled().isBlocked()) {
+            return Long.MAX_VALUE;
+        }
+        long longest = source == Source.UNAVAILABLE || lacksPlace() ? SOON_MICROS : 0;
+        for (int i = 0; i < limits.size(); i++) {
+            longest = Math.max(longest, retryMicros(i));
+        }
+        return Math.max(longest, banLeftMicros());
+    }
+
+    /** As {@link #retryMicros()}, on one limit. */
+    public long retryMicros(int index) {
+        CompiledLimit limit = charge.limits().get(index);
+        if (charge.cost() > limit.maxCost()) {
+            return Long.MAX_VALUE;
+        }
+        long tooLong = limits.get(index).waitMicros() - charge.maxWaitMicros(limit);
+        long wait = lacksOnlyHeldTokens(index) ? Math.min(tooLong, SOON_MICROS) : tooLong;
+        return Math.max(wait - ageMicros, banLeftMicros());
+    }
+
+    /** How long the refusal lasts even if every hold is refunded and every place freed. Zero if that would lift it. */
+    public long certainRetryMicros() {
+        long longest = charge.compiled().isBlocked() ? Long.MAX_VALUE : banLeftMicros();
+        for (int i = 0; i < limits.size(); i++) {
+            long retry = retryMicros(i);
+            longest = retry == Long.MAX_VALUE || !lacksOnlyHeldTokens(i) ? Math.max(longest, retry) : longest;
         }
         return longest;
     }
 
+    public long banLeftMicros() {
+        return Math.max(0, banMicros - ageMicros);
+    }
+
+    /** How long the request must queue, if it was charged. */
+    public long delayMicros() {
+        return charged && !charge.compiled().isShadow() ? longestWaitMicros() : 0;
+    }
+
+    /** How long until a refused request could go ahead: its retry time, and then its time in a queue. */
     public long untilTurnMicros() {
-        if (claim.quota().isShadow()) {
+        if (charge.compiled().isShadow()) {
             return 0;
         }
-        long longest = retryMicros();
-        for (int i = 0; i < readings.size() && isFirm(); i++) {
-            longest = Math.max(longest, readings.get(i).waitMicros() - ageMicros);
+        return certainRetryMicros() == 0 && refuses()
+                ? retryMicros()
+                : Math.max(retryMicros(), longestWaitMicros() - ageMicros);
+    }
+
+    /** How long after it was decided all of its limits are whole again, with no other traffic. */
+    public long longestResetMicros() {
+        long longest = 0;
+        for (int i = 0; i < limits.size(); i++) {
+            longest = Math.max(longest, limits.get(i).resetMicros());
         }
         return longest;
     }
 
     public Outcome outcome() {
         if (refuses()) {
-            return claim.quota().isShadow() ? Outcome.SHADOW_REJECTED : Outcome.REJECTED;
+            return charge.compiled().isShadow() ? Outcome.SHADOW_REJECTED : Outcome.REJECTED;
         }
         return delayMicros() > 0 ? Outcome.DELAYED : Outcome.ALLOWED;
     }
 
-    public int budgetCount() {
-        return source == Source.OUTAGE_DENY || claim.quota().isBlocked() ? 1 : readings.size();
+    private long longestWaitMicros() {
+        long longest = 0;
+        for (int i = 0; i < limits.size(); i++) {
+            longest = Math.max(longest, limits.get(i).waitMicros());
+        }
+        return longest;
     }
 
-    public Budget budget(int index) {
-        CompiledLimit rule = claim.quota().rules().get(index);
-        if (claim.quota().isBlocked()) {
-            return budget(rule, 0, 0, 0, Refusal.BLOCKED);
-        }
-        if (source == Source.OUTAGE_DENY) {
-            return budget(rule, 0, SOON_MICROS, SOON_MICROS, Refusal.RATE_LIMITER_UNAVAILABLE);
-        }
-        LimitResult reading = readings.get(index);
-        long remaining = banMicros > ageMicros ? 0 : reading.remaining();
-        long reset = Math.max(0, Math.max(reading.resetMicros(), banMicros) - ageMicros);
-        long retry = charged ? 0 : retryMicros(index);
-        return retry == Long.MAX_VALUE
-                ? budget(rule, remaining, reset, 0, Refusal.COST_EXCEEDS_LIMIT)
-                : budget(rule, remaining, reset, retry, retry > 0 ? Refusal.RATE_LIMITED : null);
-    }
-
-    private long retryMicros(int index) {
-        CompiledLimit rule = claim.quota().rules().get(index);
-        if (claim.cost() > rule.maxCost()) {
-            return Long.MAX_VALUE;
-        }
-        long pastPatience = readings.get(index).waitMicros() - claim.patienceMicros(rule);
-        long wait = isFirm() ? pastPatience : Math.min(pastPatience, SOON_MICROS);
-        return Math.max(0, Math.max(wait, banMicros) - ageMicros);
-    }
-
-    private Budget budget(
-            CompiledLimit rule, long remaining, long resetMicros, long retryMicros, @Nullable Refusal refusal) {
-        return new Budget(
-                claim.quota().policy(),
-                rule.limit(),
-                rule.capacity(),
-                remaining,
-                Durations.ofMicros(resetMicros),
-                Durations.ofMicros(retryMicros),
-                refusal,
-                banMicros > ageMicros,
-                claim.quota().isShadow());
+    private boolean lacksOnlyHeldTokens(int index) {
+        return heldTokens > 0 && limits.get(index).remaining() + heldTokens >= charge.cost();
     }
 }

@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * One limit of one policy, in the numbers that a {@link Store} computes with.
  *
- * @param slot names the algorithm and period; a caller's usage carries over between rules with the same slot
+ * @param slot names the algorithm and period; a caller's usage carries over between limits with the same slot
  * @param capacity the tokens left when nothing is used; for a leaky bucket, the requests that its queue takes
  * @param maxCost the largest cost that can ever fit
  * @param maxUsed the cap on usage, debt included
@@ -68,17 +68,14 @@ public record CompiledLimit(
     }
 
     public static boolean followsCalendar(Policy policy, Limit limit) {
-        return algorithmFor(policy, limit).isClockAligned()
+        return !limit.isConcurrent()
+                && algorithmFor(policy, limit).isClockAligned()
                 && limit.period().toMillis() % PeriodUnit.DAY.length.toMillis() == 0;
     }
 
-    /** One instance's share: rounded up, and never too small for a cost that the whole would take. */
-    public CompiledLimit share(int instances, long cost) {
-        long shareOfCost = Math.max(divideUp(maxCost, instances), cost <= maxCost ? cost : 0);
-        long rate = algorithm.canThrottle() ? divideUp(tokens, instances) : shareOfCost;
-        long size = algorithm == Algorithm.LEAKY_BUCKET ? queueLength(maxWaitMicros, rate, periodMicros) : shareOfCost;
-        return new CompiledLimit(
-                limit, algorithm, slot, rate, periodMicros, size, shareOfCost, maxWaitMicros, maxUsed, calendar);
+    /** Whether it refills continuously, rather than by windows or as a log's entries lapse. */
+    public boolean isBucket() {
+        return algorithm.canThrottle();
     }
 
     /** When the window that holds this moment begins. */
@@ -99,10 +96,6 @@ public record CompiledLimit(
 
     private static long queueLength(long maxWaitMicros, long tokens, long periodMicros) {
         return 1 + scale(maxWaitMicros, tokens, periodMicros, MAX_USED);
-    }
-
-    private static long divideUp(long dividend, long divisor) {
-        return (dividend + divisor - 1) / divisor;
     }
 
     private static long scale(long value, long times, long over, long atMost) {

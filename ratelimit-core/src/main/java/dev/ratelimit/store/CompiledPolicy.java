@@ -1,40 +1,53 @@
 package dev.ratelimit.store;
 
+import dev.ratelimit.Limit;
 import dev.ratelimit.Policy;
 import dev.ratelimit.text.Durations;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** A policy as it applies to some callers now: one plan's limits, compiled. Compared by identity. */
 public final class CompiledPolicy {
     private final Policy policy;
-    private final List<CompiledLimit> rules;
+    private final List<CompiledLimit> limits;
+    private final @Nullable Limit concurrency;
     private final boolean shadow;
     private final boolean blocked;
     private final CallerHasher hasher;
     private final long banMicros;
     private final long maxWaitMicros;
+    private volatile boolean readsHolds;
 
-    public CompiledPolicy(Policy policy, List<CompiledLimit> rules, boolean shadow, CallerHasher hasher) {
-        this(policy, rules, shadow, hasher, false);
-    }
-
-    private CompiledPolicy(
-            Policy policy, List<CompiledLimit> rules, boolean shadow, CallerHasher hasher, boolean blocked) {
-        this.blocked = blocked;
+    public CompiledPolicy(Policy policy, List<Limit> limits, boolean shadow, boolean blocked, CallerHasher hasher) {
         this.policy = policy;
-        this.rules = List.copyOf(rules);
+        this.limits = limits.stream()
+                .filter(limit -> !limit.isConcurrent())
+                .map(limit -> CompiledLimit.of(policy, limit))
+                .toList();
+        this.concurrency = limits.stream().filter(Limit::isConcurrent).findAny().orElse(null);
         this.shadow = shadow;
+        this.blocked = blocked;
         this.hasher = hasher;
         this.banMicros = Durations.toMicros(policy.ban());
         this.maxWaitMicros = Durations.toMicros(policy.maxWait());
+        this.readsHolds = banMicros > 0 || policy.count().dependsOnEnding();
     }
 
     public Policy policy() {
         return policy;
     }
 
-    public List<CompiledLimit> rules() {
-        return rules;
+    /** The limits over a period, without the one on {@link #concurrency}. */
+    public List<CompiledLimit> limits() {
+        return limits;
+    }
+
+    public @Nullable Limit concurrency() {
+        return concurrency;
+    }
+
+    public boolean isUnlimited() {
+        return limits.isEmpty() && concurrency == null;
     }
 
     /** Whether a refusal is only counted. */
@@ -42,11 +55,7 @@ public final class CompiledPolicy {
         return shadow;
     }
 
-    /** The same for callers whom an override blocks. No store is asked about those. */
-    public CompiledPolicy blocked() {
-        return new CompiledPolicy(policy, rules, shadow, hasher, true);
-    }
-
+    /** Whether an override refuses these callers outright. No store is asked about them. */
     public boolean isBlocked() {
         return blocked;
     }
@@ -55,21 +64,22 @@ public final class CompiledPolicy {
         return banMicros;
     }
 
-    /** Whether callers have a standing beside their usage: a ban, or attempts in flight. */
-    public boolean hasStanding() {
-        return banMicros > 0 || policy.count().dependsOnEnding();
-    }
-
     public long maxWaitMicros() {
         return maxWaitMicros;
     }
 
-    public String hash(String callerKey) {
-        return hasher.hash(callerKey);
+    /** Whether its budgets may have held tokens. Any policy's may, once a request has been charged to it in stages. */
+    public boolean readsHolds() {
+        return readsHolds;
     }
 
-    public CompiledPolicy share(int instances, long cost) {
-        return new CompiledPolicy(
-                policy, rules.stream().map(rule -> rule.share(instances, cost)).toList(), shadow, hasher);
+    public void expectHolds() {
+        if (!readsHolds) {
+            readsHolds = true;
+        }
+    }
+
+    public String hash(String callerKey) {
+        return hasher.hash(callerKey);
     }
 }

@@ -3,11 +3,11 @@ package dev.ratelimit.store;
 import dev.ratelimit.Store;
 
 /**
- * What a {@link Store} found on one rule.
+ * What a {@link Store} found on one limit.
  *
  * @param waitMicros how long until the cost fits, before the charge; zero if it fits now or never will
  * @param remaining the whole tokens left, after the charge if there was one
  * @param resetMicros how long until nothing is used, likewise
- * @param mark names the window, turn or filling that was charged, so that a refund reaches no other
+ * @param refundToken names the window, turn or filling that was charged, so that a refund reaches no other
  */
-public record LimitResult(long waitMicros, long remaining, long resetMicros, long mark) {}
+public record LimitResult(long waitMicros, long remaining, long resetMicros, long refundToken) {}

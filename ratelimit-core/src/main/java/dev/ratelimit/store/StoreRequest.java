@@ -1,11 +1,25 @@
 package dev.ratelimit.store;
 
 import java.util.List;
+import java.util.concurrent.Executor;
 
 /**
- * Claims to decide together, no two of them on one budget.
+ * Charges to decide together, no two of them on one budget.
  *
- * @param peek whether to answer without changing anything
- * @param waitedNanos how much of the store's timeout this request has already spent
+ * @param executor runs whatever follows a wait for Redis, so that the thread which reads its replies does none of it
  */
-public record StoreRequest(List<StoreCharge> claims, boolean peek, long waitedNanos) {}
+public record StoreRequest(List<StoreCharge> charges, Intent intent, Executor executor) {
+    /** What becomes of the charges. */
+    public enum Intent {
+        /** Takes them if all fit. */
+        CHARGE,
+        /** Takes none, since the request has been refused elsewhere. Asking past a limit still starts its ban. */
+        REFUSE,
+        /** Takes none, and starts no ban. */
+        PEEK
+    }
+
+    public StoreRequest with(List<StoreCharge> otherCharges, Intent otherIntent) {
+        return new StoreRequest(otherCharges, otherIntent, executor);
+    }
+}

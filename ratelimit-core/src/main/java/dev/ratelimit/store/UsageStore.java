@@ -8,17 +8,17 @@ import java.util.concurrent.CompletableFuture;
 /** The part of a {@link Store} that keeps usage. No method blocks. */
 public interface UsageStore {
     /**
-     * Charges every enforced claim or none, and each shadow claim only if it and all enforced ones fit.
+     * Takes every enforced charge or none, and each shadow charge only if it and all enforced ones fit.
      *
-     * @return one answer for each claim, in order
+     * @return one result for each charge, in order. Unless it is complete already, it completes on the request's executor.
      */
-    CompletableFuture<List<ChargeResult>> decide(StoreRequest ask);
+    CompletableFuture<List<ChargeResult>> decide(StoreRequest request);
 
-    /** Applies corrections, at most once and before any decision that is asked for later. */
+    /** Applies corrections, once and before any decision that is asked for later. */
     void adjust(List<Adjustment> adjustments);
 
-    /** Forgets the caller's standing, and its usage on the claim's rules. Fails if Redis was not reached. */
-    CompletableFuture<Void> reset(StoreCharge claim);
+    /** Forgets the caller's ban and holds, and its usage on the charge's limits. Fails if Redis was not reached. */
+    CompletableFuture<Void> reset(StoreCharge charge);
 
     /** Forgets all callers of a policy. Fails if Redis was not reached. */
     CompletableFuture<Void> resetAll(Policy policy);

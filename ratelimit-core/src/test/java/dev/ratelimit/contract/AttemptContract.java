@@ -12,6 +12,8 @@ import dev.ratelimit.Count;
 import dev.ratelimit.Decision;
 import dev.ratelimit.Ending;
 import dev.ratelimit.testing.Crowd;
+import dev.ratelimit.testing.Waits;
+import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -78,7 +80,7 @@ interface AttemptContract extends Contract {
     }
 
     @Test
-    default void onceTheAttemptsHaveFailedTheRefusalIsFirm() {
+    default void onceTheAttemptsHaveFailedTheRefusalGivesTheWholeWait() {
         Timeline t = timeline(api(SLIDING_LOG, "1/h").count(Count.FAILURES));
         Verdict guess = t.reserve(1).admitted();
         t.reserve(1).refusedFor("1s");
@@ -86,11 +88,42 @@ interface AttemptContract extends Contract {
         t.reserve(1).refusedFor("1h");
     }
 
+    @EveryCountingAlgorithm
+    default void anAttemptThatLapsesIsRefundedAndChargedAgainOnlyIfItThenFails(Algorithm algorithm) {
+        Timeline t = timeline(api(algorithm, "2/h").count(Count.FAILURES).ban(time("1d")));
+        Verdict fails = t.reserve(1).admitted();
+        Verdict succeeds = t.reserve(1).admitted();
+        t.after("12s -1us").reserve(1).refusedFor("1s");
+        t.after("1us").hasLeft(2);
+
+        fails.ends(FAILURE);
+        t.hasLeft(1);
+        succeeds.ends(SUCCESS);
+        t.hasLeft(1);
+    }
+
     @Test
-    default void anAttemptThatNeverEndsStaysChargedAndStopsHoldingOffTheBan() {
-        Timeline t = timeline(api(SLIDING_LOG, "1/h").count(Count.FAILURES).ban(time("1d")));
+    default void anAttemptThatNeverEndsDoesNotHoldOffTheBanOfACallerWhoKeepsTrying() {
+        Timeline t = timeline(api(SLIDING_LOG, "3/h").count(Count.FAILURES).ban(time("1d")));
         t.reserve(1).admitted();
-        t.after("1min -1us").reserve(1).refusedFor("1s");
-        t.after("1us").reserve(1).refusedFor("1d").banned(true);
+        t.after("5s").reserve(1).ends(FAILURE);
+        t.after("5s").reserve(1).ends(FAILURE);
+        t.after("5s").reserve(1).admitted().ends(FAILURE);
+        t.reserve(1).refusedFor("1d").banned(true);
+    }
+
+    @Test
+    default void correctLoginsWaitForTheAttemptsInFlight() {
+        Timeline t = timeline(api(SLIDING_LOG, "5/15m").count(Count.FAILURES).ban(time("1h")));
+
+        List<Decision> logins = Crowd.run(60, i -> {
+            Decision login = t.limiter().attempt(t.charges(1));
+            Waits.pause(Duration.ofMillis(5));
+            t.limiter().finish(login, SUCCESS);
+            return login;
+        });
+
+        assertThat(logins).allMatch(Decision::allowed);
+        t.hasLeft(5);
     }
 }

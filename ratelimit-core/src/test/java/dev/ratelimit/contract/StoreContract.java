@@ -21,6 +21,8 @@ abstract class StoreContract
                 ChangedLimitContract,
                 SettleContract,
                 AttemptContract,
+                StageContract,
+                ConcurrencyContract,
                 BanContract,
                 ShadowContract,
                 OverrideContract,

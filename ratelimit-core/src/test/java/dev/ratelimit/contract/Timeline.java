@@ -6,6 +6,7 @@ import dev.ratelimit.Caller;
 import dev.ratelimit.Charge;
 import dev.ratelimit.Decision;
 import dev.ratelimit.RateLimiter;
+import dev.ratelimit.Reservation;
 import dev.ratelimit.testing.TestClock;
 import java.math.BigDecimal;
 import java.time.Duration;
@@ -13,6 +14,8 @@ import java.time.Instant;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.BooleanSupplier;
 
 /** One caller's requests on some policies, against a clock that the test moves. */
 record Timeline(RateLimiter limiter, TestClock clock, List<String> policies, Caller caller) {
@@ -74,6 +77,23 @@ record Timeline(RateLimiter limiter, TestClock clock, List<String> policies, Cal
 
     Verdict reserve(Decision earlier, long cost) {
         return new Verdict(limiter, limiter.reserve(earlier, charges(cost), Duration.ofDays(366)));
+    }
+
+    /** As {@link #reserve}, for a request that a later stage may refuse. */
+    Verdict earlyStage(long cost) {
+        Reservation step =
+                new Reservation(Decision.unlimited(), charges(cost), Duration.ZERO, false, () -> false, Runnable::run);
+        return new Verdict(limiter, limiter.reserveAsync(step).join());
+    }
+
+    /** Asks for one token, and runs the action just before it would first wait for what others hold. */
+    CompletableFuture<Decision> waitingForHolds(Decision earlier, Runnable beforeWaiting) {
+        BooleanSupplier mayWait = () -> {
+            beforeWaiting.run();
+            return true;
+        };
+        return limiter.reserveAsync(
+                new Reservation(earlier, charges(1), Duration.ofDays(366), true, mayWait, Runnable::run));
     }
 
     Verdict peek() {

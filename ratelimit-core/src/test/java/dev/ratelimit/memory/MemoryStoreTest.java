@@ -25,7 +25,7 @@ class MemoryStoreTest {
     private static final int CAP = 500;
 
     private final TestClock clock = new TestClock();
-    private final MemoryStore store = MemoryStore.create(clock, CAP);
+    private final MemoryStore store = MemoryStore.create(clock, MemoryCap.DEFAULT.withCallers(CAP));
 
     private RateLimiter limiter(Policy... policies) {
         RateLimiter.Builder builder = RateLimiter.builder(store);
@@ -76,6 +76,25 @@ class MemoryStoreTest {
 
         await().until(() -> store.size() == 2);
         assertThat(limiter.tryAcquire("long", "alice").allowed()).isFalse();
+    }
+
+    @Test
+    void countsALongSlidingLogByItsBytes() {
+        MemoryStore small = MemoryStore.create(clock, MemoryCap.DEFAULT.withBytes(1 << 20));
+        RateLimiter limiter = RateLimiter.builder(small)
+                .policy(Policy.named("api")
+                        .limit("1000/h")
+                        .algorithm(Algorithm.SLIDING_LOG)
+                        .build())
+                .build();
+
+        for (int i = 0; i < 200_000; i++) {
+            clock.advance(Duration.ofNanos(1000));
+            limiter.tryAcquire("api", "caller " + i / 1000);
+        }
+
+        // Each log has room for 1,024 entries of 16 bytes.
+        assertThat(small.size()).isBetween(45L, 63L);
     }
 
     @Test
@@ -135,9 +154,9 @@ class MemoryStoreTest {
     }
 
     @Test
-    void refusesACapTooSmallToShelterAnyone() {
+    void refusesACapThatIsTooSmallToLimitAnyone() {
         assertThatIllegalArgumentException()
-                .isThrownBy(() -> MemoryStore.create(clock, 9))
+                .isThrownBy(() -> MemoryCap.DEFAULT.withCallers(9))
                 .withMessageContaining("room for 10");
     }
 }

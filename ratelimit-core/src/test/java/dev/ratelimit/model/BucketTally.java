@@ -82,6 +82,11 @@ final class BucketTally implements Tally {
         }
     }
 
+    @Override
+    public void recharge(Terms terms, long tokens, Object receipt, long now) {
+        charge(terms, tokens, now);
+    }
+
     private void write(Terms terms, long now) {
         level = usedAt(terms, now);
         setAside = setAsideAt(now);

@@ -15,6 +15,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
 
 /** Seeded choices that favour the ends of each range. */
 final class Dice {
@@ -59,7 +60,7 @@ final class Dice {
                 .limit(limits(algorithm, periods))
                 .plan("silver", limits(algorithm, periods))
                 .plan("gold", limits(algorithm, periods))
-                .count(oneIn(8) ? Count.FAILURES : Count.COST)
+                .count(oneIn(5) ? Count.FAILURES : Count.COST)
                 .mode(oneIn(12) ? Mode.SHADOW : Mode.ENFORCE)
                 .ban(Duration.ofMillis(oneIn(8) ? between(1, millis) : 0))
                 .maxWait(Duration.ofMillis(algorithm.canThrottle() && !oneIn(3) ? between(1, millis) : 0));
@@ -71,12 +72,12 @@ final class Dice {
 
     private String[] limits(Algorithm algorithm, List<String> periods) {
         long most = oneIn(2) ? 20 : algorithm == SLIDING_LOG ? 100_000 : Limit.MAX_TOKENS;
-        return periods.stream()
-                .map(period -> {
-                    long tokens = between(1, most);
-                    boolean burst = algorithm == TOKEN_BUCKET && !period.equals("month") && oneIn(2);
-                    return tokens + "/" + period + (burst ? " burst " + between(1, Math.min(most, 5 * tokens)) : "");
-                })
-                .toArray(String[]::new);
+        Stream<String> concurrency = oneIn(5) ? Stream.of(evenly(1, 4) + " concurrent") : Stream.empty();
+        Stream<String> rates = periods.stream().map(period -> {
+            long tokens = between(1, most);
+            boolean burst = algorithm == TOKEN_BUCKET && !period.equals("month") && oneIn(2);
+            return tokens + "/" + period + (burst ? " burst " + between(1, Math.min(most, 5 * tokens)) : "");
+        });
+        return Stream.concat(rates, concurrency).toArray(String[]::new);
     }
 }

@@ -16,6 +16,9 @@ import dev.ratelimit.Store;
 import dev.ratelimit.memory.MemoryStore;
 import dev.ratelimit.model.Model.Line;
 import dev.ratelimit.model.Model.Part;
+import dev.ratelimit.store.Adjustment;
+import dev.ratelimit.store.ChargeResult;
+import dev.ratelimit.store.Hold;
 import dev.ratelimit.testing.TestClock;
 import java.time.Duration;
 import java.time.Instant;
@@ -25,6 +28,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
+import java.util.stream.IntStream;
 
 /** Random events, each given to the model, to the memory store and to Redis, which must all agree. */
 final class History {
@@ -34,9 +38,9 @@ final class History {
     /** Debts take years to pay off, and microseconds are exact in Lua until 2255. */
     private static final long LAST_MOMENT = TimeUnit.DAYS.toMicros(200 * 365);
 
-    private record Request(List<Policy> policies, Caller caller, long cost, long patience) {}
+    private record Request(List<Policy> policies, Caller caller, long cost, long mayWait) {}
 
-    private record Taken(Request request, Decision decision, List<Part> parts) {}
+    private record Taken(Request request, Decision decision, List<Part> parts, List<ChargeResult> results) {}
 
     private final Dice dice;
     private final TestClock clock;
@@ -134,11 +138,13 @@ final class History {
         moveTo(latest + 1);
     }
 
-    /** Refused a microsecond before the retry time, and admitted at it. Bans and attempts have rules of their own. */
+    /** Refused a microsecond before the retry time, and admitted at it. Bans, attempts and places have rules of their own. */
     void retry() {
         Request request = anyRequest();
         Decision decision = decide(request, false);
         if (decision.refusal() == Refusal.RATE_LIMITED
+                && decision.budgets().stream()
+                        .noneMatch(budget -> budget.limit().isConcurrent())
                 && request.policies.stream()
                         .allMatch(policy -> policy.ban().isZero() && policy.count() == Count.COST)) {
             count("retry");
@@ -170,18 +176,18 @@ final class History {
         List<Charge> charges = request.policies.stream()
                 .map(policy -> Charge.of(policy.name(), request.caller, request.cost))
                 .toList();
-        long patience = peek ? 0 : request.patience;
+        long mayWait = peek ? 0 : request.mayWait;
         Decision decision = peek
                 ? limiter.peek(charges)
-                : limiter.reserve(Decision.unlimited(), charges, Duration.of(patience, ChronoUnit.MICROS));
+                : limiter.reserve(Decision.unlimited(), charges, Duration.of(mayWait, ChronoUnit.MICROS));
         events.add("#" + taken.size() + (peek ? " peek " : " ask ") + request.cost + " of " + charges.size() + " by "
-                + request.caller.id() + " on " + plan + " waiting " + patience + ": " + decision);
+                + request.caller.id() + " on " + plan + " waiting " + mayWait + ": " + decision);
         count(
                 decision.refusal() == null
                         ? decision.outcome().name()
                         : decision.refusal().name());
 
-        List<Part> parts = model.decide(request.policies, request.caller, request.cost, patience, peek, now);
+        List<Part> parts = model.decide(request.policies, request.caller, request.cost, mayWait, peek, now);
         assertThat(decision.budgets().stream().map(History::line).toList())
                 .as("Java's budgets against the model's")
                 .isEqualTo(parts.stream().flatMap(part -> part.lines.stream()).toList());
@@ -189,7 +195,7 @@ final class History {
                 .isEqualTo(
                         parts.stream().mapToLong(part -> part.delayMicros).max().orElseThrow());
         if (decision.allowed() && !peek) {
-            taken.add(new Taken(request, decision, parts));
+            taken.add(new Taken(request, decision, parts, stores.lastResults()));
         }
         return decision;
     }
@@ -200,6 +206,11 @@ final class History {
             events.add("refund " + name);
             limiter.refund(one.decision);
             one.parts.forEach(part -> part.refund(now));
+        } else if (dice.oneIn(4)) {
+            events.add("renew " + name);
+            IntStream.range(0, one.parts.size())
+                    .filter(i -> one.parts.get(i).renew(now))
+                    .forEach(i -> renew(one.results.get(i)));
         } else if (dice.oneIn(3)) {
             Ending ending = dice.oneOf(List.of(Ending.values()));
             events.add("finish " + name + " with " + ending);
@@ -207,6 +218,16 @@ final class History {
             one.parts.forEach(part -> part.finish(ending, now));
         } else {
             settle(one, dice.oneIn(3) ? anyCost(3) : dice.between(0, one.request.cost + 1));
+        }
+    }
+
+    private void renew(ChargeResult receipt) {
+        Hold hold = receipt.charge().hold();
+        if (hold.exists()) {
+            count("renewal");
+            Adjustment.Change renew = Adjustment.Change.RENEW;
+            stores.adjust(List.of(
+                    new Adjustment(receipt, 0, renew.onlyIf(hold.holdsTokens()), renew.onlyIf(hold.takesPlace()))));
         }
     }
 

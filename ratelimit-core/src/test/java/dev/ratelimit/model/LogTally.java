@@ -36,6 +36,17 @@ final class LogTally implements Tally {
         }
     }
 
+    @Override
+    public void recharge(Terms terms, long tokens, Object receipt, long now) {
+        forgetLapsed(terms, now);
+        long moment = (Long) receipt;
+        long counted = Math.min(tokens, LARGEST_DEBT - usedAt(terms, now).floor());
+        if (moment > now - terms.period() && counted > 0) {
+            charges.merge(
+                    Math.max(Math.min(moment, now), charges.isEmpty() ? 0 : charges.lastKey()), counted, Long::sum);
+        }
+    }
+
     private void forgetLapsed(Terms terms, long now) {
         charges.headMap(now - terms.period(), true).clear();
     }

@@ -11,6 +11,7 @@ import dev.ratelimit.model.Tally.Terms;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
@@ -18,6 +19,7 @@ import java.util.concurrent.TimeUnit;
 /** What a limiter must decide, worked out naively. */
 final class Model {
     private static final long SECOND = 1_000_000;
+    private static final long LEASE = 12 * SECOND;
 
     /** What a decision says about one limit. */
     record Line(Refusal refusal, long remaining, long resetMicros, long retryMicros) {}
@@ -28,12 +30,11 @@ final class Model {
         final Map<Duration, Tally> tallies = new HashMap<>();
         long bannedUntil;
         long sparedUntil;
-        long attempts;
-        long attemptsUntil;
 
-        long attemptsAt(long now) {
-            return now < attemptsUntil ? attempts : 0;
-        }
+        /** When each attempt in flight, and each place, lapses. */
+        final Map<Part, Long> attempts = new LinkedHashMap<>();
+
+        final Map<Part, Long> places = new HashMap<>();
     }
 
     private final Map<Account, Books> accounts = new HashMap<>();
@@ -42,9 +43,9 @@ final class Model {
         accounts.remove(new Account(policy, caller.id()));
     }
 
-    List<Part> decide(List<Policy> policies, Caller caller, long cost, long patience, boolean peek, long now) {
+    List<Part> decide(List<Policy> policies, Caller caller, long cost, long mayWait, boolean peek, long now) {
         List<Part> parts = policies.stream()
-                .map(policy -> new Part(policy, caller, cost, patience, peek, now))
+                .map(policy -> new Part(policy, caller, cost, mayWait, peek, now))
                 .toList();
         boolean admitted = parts.stream().allMatch(part -> part.fits || part.policy.mode() == Mode.SHADOW);
         parts.forEach(part -> part.conclude(admitted && !peek && part.fits, now));
@@ -58,7 +59,8 @@ final class Model {
 
         private final Policy policy;
         private final Account account;
-        private final long patience;
+        private final long mayWait;
+        private final long places;
         private final List<Terms> terms;
         private final List<Tally> tallies = new ArrayList<>();
         private final List<Long> waits = new ArrayList<>();
@@ -68,31 +70,38 @@ final class Model {
         private boolean charged;
         private boolean ended;
 
-        Part(Policy policy, Caller caller, long cost, long patience, boolean peek, long now) {
+        Part(Policy policy, Caller caller, long cost, long mayWait, boolean peek, long now) {
             this.policy = policy;
             this.account = new Account(policy, caller.id());
-            this.patience = patience;
+            this.mayWait = mayWait;
             this.held = policy.count() == Count.COST ? cost : 1;
-            this.terms = policy.plans().getOrDefault(caller.plan(), policy.limits()).stream()
+            List<Limit> limits = policy.plans().getOrDefault(caller.plan(), policy.limits());
+            this.terms = limits.stream()
+                    .filter(limit -> !limit.isConcurrent())
                     .map(this::termsOf)
                     .toList();
+            this.places = limits.stream()
+                    .filter(Limit::isConcurrent)
+                    .mapToLong(Limit::tokens)
+                    .sum();
+            refundLapsedAttempts(now);
             long pastTheQueue = 0;
             for (Terms each : terms) {
                 Tally tally = tally(each, peek, now);
                 long wait = held == 0 || neverFits(each) ? 0 : tally.waitFor(each, held, now);
                 tallies.add(tally);
                 waits.add(wait);
-                fits &= !neverFits(each) && wait <= Math.min(patience, each.maxWait());
-                pastTheQueue = Math.max(pastTheQueue, wait > each.maxWait() ? wait : 0);
+                fits &= !neverFits(each) && wait <= Math.min(mayWait, each.maxWait());
+                pastTheQueue = Math.max(
+                        pastTheQueue, wait > each.maxWait() && !lacksOnlyAttempts(each, tally, now) ? wait : 0);
             }
             Books books = books();
             boolean mayBan = !policy.ban().isZero() && !peek && policy.mode() == Mode.ENFORCE;
-            if (mayBan && pastTheQueue > 0 && now >= books.sparedUntil && books.attemptsAt(now) == 0) {
+            if (mayBan && pastTheQueue > 0 && now >= books.sparedUntil) {
                 books.bannedUntil = now + TimeUnit.MICROSECONDS.convert(policy.ban());
                 books.sparedUntil = Math.max(books.bannedUntil, now + pastTheQueue);
-                books.attempts = 0;
             }
-            fits &= now >= books.bannedUntil;
+            fits &= now >= books.bannedUntil && (places == 0 || placesLeft(now) > 0);
         }
 
         void settle(long cost, long now) {
@@ -102,17 +111,77 @@ final class Model {
         }
 
         void finish(Ending ending, long now) {
-            if (charged && !ended && policy.count() == Count.FAILURES) {
-                hold(ending == Ending.FAILURE || ending == Ending.UNKNOWN ? held : 0, now);
-                books().attempts = Math.max(0, books().attemptsAt(now) - 1);
+            boolean counts = ending != Ending.REFUNDED
+                    && (policy.count() == Count.COST || ending == Ending.FAILURE || ending == Ending.UNKNOWN);
+            if (charged && !ended) {
+                if (policy.count() == Count.FAILURES) {
+                    endAttempt(counts, now);
+                } else if (!counts) {
+                    hold(0, now);
+                }
+                if (places > 0) {
+                    placesLeft(now);
+                    books().places.remove(this);
+                }
+                charged = counts;
             }
             ended = true;
         }
 
         void refund(long now) {
+            finish(Ending.REFUNDED, now);
             hold(0, now);
-            finish(Ending.ERROR, now);
             charged = false;
+        }
+
+        /** Returns false if the work has ended, so that there is nothing to renew. */
+        boolean renew(long now) {
+            if (charged && !ended && policy.count() == Count.FAILURES) {
+                refundLapsedAttempts(now);
+                terms.forEach(each -> tally(each, false, now));
+                books().attempts.replace(this, now + LEASE);
+            }
+            if (charged && !ended && places > 0) {
+                placesLeft(now);
+                books().places.put(this, now + LEASE);
+            }
+            return charged && !ended;
+        }
+
+        private void endAttempt(boolean counts, long now) {
+            refundLapsedAttempts(now);
+            terms.forEach(each -> tally(each, false, now));
+            boolean lapsed = books().attempts.remove(this) == null;
+            if (lapsed && counts) {
+                terms.forEach(each -> tally(each, false, now).recharge(each, 1, receipts.get(each), now));
+            } else if (!lapsed && !counts) {
+                hold(0, now);
+            }
+        }
+
+        /** Whoever comes next refunds them, on those of its own limits that have the same periods. */
+        private void refundLapsedAttempts(long now) {
+            for (Part attempt : List.copyOf(books().attempts.keySet())) {
+                if (now >= books().attempts.get(attempt)) {
+                    books().attempts.remove(attempt);
+                    for (int i = 0; i < terms.size(); i++) {
+                        Terms each = terms.get(i);
+                        if (tally(each, true, now).untilWhole(each, now) > 0) {
+                            tally(each, false, now).refund(each, 1, attempt.receipts.get(attempt.terms.get(i)), now);
+                        }
+                    }
+                }
+            }
+        }
+
+        private boolean lacksOnlyAttempts(Terms each, Tally tally, long now) {
+            return !books().attempts.isEmpty()
+                    && tally.remainingAt(each, now) + books().attempts.size() >= held;
+        }
+
+        private long placesLeft(long now) {
+            books().places.values().removeIf(lapses -> now >= lapses);
+            return Math.max(0, places - books().places.size());
         }
 
         private void conclude(boolean charge, long now) {
@@ -128,8 +197,8 @@ final class Model {
                 if (charged && policy.mode() == Mode.ENFORCE) {
                     delayMicros = Math.max(delayMicros, waits.get(i));
                 }
-                long retry = waits.get(i) - Math.min(patience, each.maxWait());
-                retry = Math.max(ban, ban == 0 && books.attemptsAt(now) > 0 ? Math.min(retry, SECOND) : retry);
+                long retry = waits.get(i) - Math.min(mayWait, each.maxWait());
+                retry = Math.max(ban, lacksOnlyAttempts(each, tally, now) ? Math.min(retry, SECOND) : retry);
                 lines.add(new Line(
                         neverFits(each) ? Refusal.COST_EXCEEDS_LIMIT : retry > 0 ? Refusal.RATE_LIMITED : null,
                         ban > 0 ? 0 : tally.remainingAt(each, now),
@@ -137,8 +206,16 @@ final class Model {
                         neverFits(each) ? 0 : retry));
             }
             if (charged && policy.count() == Count.FAILURES) {
-                books.attempts = books.attemptsAt(now) + 1;
-                books.attemptsUntil = now + 60 * SECOND;
+                books.attempts.put(this, now + LEASE);
+            }
+            if (charged && places > 0) {
+                books.places.put(this, now + LEASE);
+            }
+            if (places > 0 && ban > 0) {
+                lines.add(new Line(Refusal.RATE_LIMITED, 0, ban, ban));
+            } else if (places > 0) {
+                boolean full = !charged && placesLeft(now) == 0;
+                lines.add(new Line(full ? Refusal.TOO_MANY_CONCURRENT : null, placesLeft(now), 0, full ? SECOND : 0));
             }
         }
 

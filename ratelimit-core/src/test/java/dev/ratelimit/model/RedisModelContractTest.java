@@ -48,7 +48,16 @@ class RedisModelContractTest {
             });
         }
         assertThat(seen)
-                .containsKeys("ALLOWED", "RATE_LIMITED", "COST_EXCEEDS_LIMIT", "debt", "refund", "step back", "retry");
+                .containsKeys(
+                        "ALLOWED",
+                        "RATE_LIMITED",
+                        "COST_EXCEEDS_LIMIT",
+                        "debt",
+                        "refund",
+                        "step back",
+                        "retry",
+                        "renewal",
+                        "TOO_MANY_CONCURRENT");
     }
 
     @ParameterizedTest

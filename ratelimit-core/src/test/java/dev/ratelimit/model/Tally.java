@@ -65,6 +65,9 @@ interface Tally {
     /** The receipt is null if the request was free. */
     void refund(Terms terms, long tokens, Object receipt, long now);
 
+    /** Charges as of an earlier charge. */
+    void recharge(Terms terms, long tokens, Object receipt, long now);
+
     default long waitFor(Terms terms, long cost, long now) {
         return firstDelay(delay -> fitsAt(terms, cost, now + delay));
     }

@@ -62,6 +62,12 @@ final class WindowTally implements Tally {
         counts.computeIfPresent(receipt, (window, count) -> Math.max(0, count - tokens));
     }
 
+    @Override
+    public void recharge(Terms terms, long tokens, Object receipt, long now) {
+        lastWritten = windowAt(now);
+        counts.merge(Math.min((Long) receipt, lastWritten), tokens, Long::sum);
+    }
+
     private long windowAt(long moment) {
         return Math.max(lastWritten, windows.numberAt().applyAsLong(moment));
     }

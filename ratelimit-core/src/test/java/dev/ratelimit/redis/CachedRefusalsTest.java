@@ -126,8 +126,8 @@ class CachedRefusalsTest {
     @Test
     void aRefusalThatHangsOnAttemptsInFlightIsNotRemembered() {
         List<Charge> login = List.of(Charge.of("login", "alice", 1));
-        limiter.attempt(login);
-        IntStream.range(0, 3).forEach(i -> limiter.attempt(login));
+        limiter.reserve(Decision.unlimited(), login, Duration.ZERO);
+        IntStream.range(0, 3).forEach(i -> limiter.reserve(Decision.unlimited(), login, Duration.ZERO));
         assertThat(rig.calls()).hasSize(4);
     }
 

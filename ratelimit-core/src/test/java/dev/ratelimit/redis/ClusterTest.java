@@ -119,20 +119,19 @@ class ClusterTest {
     }
 
     @Test
-    void followsAskAndWaitsOutTryAgain() {
+    void waitsOutAShortMove() {
         RedisCluster cluster = fleet.own(new RedisCluster(2, false));
         RateLimiter limiter = addInstance(cluster.uris(), 1, Duration.ofSeconds(20));
         limiter.tryAcquire(TIGHT, "moved");
         RedisCluster.SlotMove move = cluster.beginMove();
         move.moveKeys();
 
-        assertThat(limiter.tryAcquire(TIGHT, "moved").remaining()).isEqualTo(TIGHT_LIMIT - 2);
-        CompletableFuture<Decision> split =
-                limiter.tryAcquireAsync(List.of(Charge.of(TIGHT, "moved", 1), Charge.of(ROOMY, "new", 1)));
+        CompletableFuture<Decision> waiting = limiter.tryAcquireAsync(TIGHT, "moved");
         Waits.pause(Duration.ofMillis(200));
-        assertThat(split).isNotDone();
+        assertThat(waiting).isNotDone();
         move.finish();
-        assertThat(split.join().remaining()).isEqualTo(TIGHT_LIMIT - 3);
+
+        assertThat(waiting.join().remaining()).isEqualTo(TIGHT_LIMIT - 2);
         fleet.assertNoOutage();
     }
 

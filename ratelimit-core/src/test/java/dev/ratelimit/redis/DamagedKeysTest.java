@@ -4,9 +4,12 @@ import static dev.ratelimit.testing.Fleet.admitted;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.ratelimit.Algorithm;
+import dev.ratelimit.Budget;
 import dev.ratelimit.Caller;
 import dev.ratelimit.Charge;
+import dev.ratelimit.Count;
 import dev.ratelimit.Decision;
+import dev.ratelimit.Ending;
 import dev.ratelimit.Limit;
 import dev.ratelimit.Policy;
 import dev.ratelimit.RateLimiter;
@@ -112,6 +115,21 @@ class DamagedKeysTest {
         clock.advance(Duration.ofSeconds(2));
         assertThat(limiter.tryAcquire("p", "a").allowed()).isTrue();
         assertThat(limiter.tryAcquire("p", "a").retryAfter()).isEqualTo(Duration.ofHours(1));
+        fleet.assertNoOutage();
+    }
+
+    @Test
+    void holdsAndPlacesOfAnotherTypeAreReplaced() {
+        RateLimiter limiter = addInstance(Policy.named("p")
+                .limit("9/h", "2 concurrent")
+                .count(Count.FAILURES)
+                .build());
+        Decision running = take(limiter, "a");
+        keysOf(limiter, "a").forEach(replacing(key -> redis.sadd(key, "x")));
+        limiter.finish(running, Ending.SUCCESS);
+
+        assertThat(take(limiter, "a").budgets()).map(Budget::remaining).containsExactly(8L, 1L);
+        assertThat(keysOf(limiter, "a")).hasSize(3).allMatch(key -> redis.pttl(key) > 0);
         fleet.assertNoOutage();
     }
 

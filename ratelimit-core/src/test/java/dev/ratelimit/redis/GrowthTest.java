@@ -2,11 +2,15 @@ package dev.ratelimit.redis;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.ratelimit.Algorithm;
 import dev.ratelimit.Decision;
 import dev.ratelimit.Policy;
 import dev.ratelimit.RateLimiter;
+import dev.ratelimit.memory.MemoryCap;
+import dev.ratelimit.memory.MemoryStore;
 import dev.ratelimit.testing.Fleet;
 import dev.ratelimit.testing.RedisProcess;
+import dev.ratelimit.testing.TestClock;
 import dev.ratelimit.testing.Waits;
 import java.lang.management.ManagementFactory;
 import java.lang.management.MemoryMXBean;
@@ -25,6 +29,7 @@ class GrowthTest {
     private static final int CALLERS_TO_FILL_CACHES = 400_000;
     private static final int IN_FLIGHT = 2000;
     private static final long MEGABYTE = 1 << 20;
+    private static final long CAP = MemoryCap.DEFAULT.bytes();
 
     @RegisterExtension
     final Fleet fleet = new Fleet();
@@ -37,7 +42,10 @@ class GrowthTest {
         fleet.assertNoOutage();
         assertThat(redis.commands().dbsize()).isGreaterThan(IN_FLIGHT);
         fleet.store(0).close();
-        Waits.eventually().until(() -> redis.commands().dbsize() == 0);
+        Waits.eventually().until(() -> redis.commands().keys("*:p:*").isEmpty());
+        assertThat(redis.commands().keys("*"))
+                .hasSizeLessThan(5)
+                .allMatch(key -> redis.commands().pttl(key) != -1);
     }
 
     @Test
@@ -45,6 +53,26 @@ class GrowthTest {
         redis.close();
         assertLevelsOff(addInstance("1/h"));
         assertThat(fleet.store(0).status().degradedDecisions()).isEqualTo(CALLERS + CALLERS / 4);
+    }
+
+    @Test
+    void theMemoryStoreKeepsToItsBytesWithLongSlidingLogs() {
+        TestClock clock = new TestClock();
+        RateLimiter limiter = RateLimiter.builder(MemoryStore.create(clock))
+                .policy(Policy.named("p")
+                        .limit("1000/h")
+                        .algorithm(Algorithm.SLIDING_LOG)
+                        .build())
+                .build();
+        long empty = liveBytes();
+
+        for (int i = 0; i < 16_000_000; i++) {
+            clock.advance(Duration.ofNanos(1000));
+            limiter.tryAcquire("p", "caller-" + i / 1000);
+        }
+
+        assertThat(liveBytes() - empty).isBetween(CAP * 3 / 4, CAP * 11 / 10);
+        assertThat(limiter.peek("p", "caller-15999").remaining()).isZero();
     }
 
     /** Keeping as little as each caller's id would add 30 MB. */
@@ -58,7 +86,7 @@ class GrowthTest {
                 "Heap: +%d MB with full caches, +%d MB at the end%n",
                 (filled - empty) / MEGABYTE, (last - empty) / MEGABYTE);
         assertThat(last - filled).isLessThan(20 * MEGABYTE);
-        assertThat(last - empty).isLessThan(150 * MEGABYTE);
+        assertThat(last - empty).isLessThan(CAP * 11 / 10);
     }
 
     private static void serve(RateLimiter limiter, int from, int to) {
@@ -86,9 +114,6 @@ class GrowthTest {
     }
 
     private RateLimiter addInstance(String limit) {
-        return fleet.add(
-                LettuceConnector.create(redis.uri()),
-                store -> store.timeout(Duration.ofSeconds(30)),
-                Policy.of("p", limit));
+        return fleet.add(LettuceConnector.create(redis.uri()), Policy.of("p", limit));
     }
 }

@@ -9,7 +9,9 @@ import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 import dev.ratelimit.Algorithm;
 import dev.ratelimit.Caller;
 import dev.ratelimit.Charge;
+import dev.ratelimit.Count;
 import dev.ratelimit.Decision;
+import dev.ratelimit.Ending;
 import dev.ratelimit.Limit;
 import dev.ratelimit.Mode;
 import dev.ratelimit.OnOutage;
@@ -26,6 +28,7 @@ import io.lettuce.core.RedisURI;
 import java.time.Duration;
 import java.util.List;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -51,7 +54,7 @@ class OutageTest {
         List<RateLimiter> instances =
                 IntStream.range(0, 3).mapToObj(i -> addInstance(policies)).toList();
         fleet.awaitCount(3);
-        breakRedis();
+        fleet.breakRedis(redis);
 
         for (RateLimiter instance : instances) {
             assertThat(policies).allSatisfy(policy -> {
@@ -78,7 +81,7 @@ class OutageTest {
                         .mode(Mode.SHADOW)
                         .build());
         admitted(limiter, "open", "a", 1);
-        breakRedis();
+        fleet.breakRedis(redis);
 
         assertThat(admitted(limiter, "open", "a", 5)).isEqualTo(5);
         assertThat(admitted(limiter, "trial", "a", 5)).isEqualTo(5);
@@ -96,7 +99,7 @@ class OutageTest {
                 Policy.named("strict").limit("2/min").ban(Duration.ofHours(1)).build());
         assertThat(admitted(limiter, "plain", "a", 3)).isEqualTo(2);
         assertThat(admitted(limiter, "strict", "a", 3)).isEqualTo(2);
-        breakRedis();
+        fleet.breakRedis(redis);
 
         clock.advance(Duration.ofSeconds(29));
         assertThat(limiter.tryAcquire("plain", "a").retryAfter()).isEqualTo(Duration.ofSeconds(1));
@@ -120,7 +123,7 @@ class OutageTest {
         limiter.tryAcquire(TIGHT, "b", 5);
         admitted(limiter, "strict", "a", 3);
         limiter.tryAcquire("strict", "a", 3);
-        breakRedis();
+        fleet.breakRedis(redis);
         clock.advance(Duration.ofSeconds(2)); // past the refusal cache
 
         assertThat(limiter.tryAcquire(TIGHT, "a", 1).allowed()).isFalse();
@@ -132,28 +135,107 @@ class OutageTest {
     @Test
     void aSecondOutageGrantsNoSecondShare() {
         RateLimiter limiter = addInstance();
-        breakRedis();
+        fleet.breakRedis(redis);
         assertThat(admitted(limiter, TIGHT, "a", 15)).isEqualTo(15);
-        repairRedis();
-        assertThat(limiter.tryAcquire(TIGHT, "a").remaining()).as("on Redis").isEqualTo(TIGHT_LIMIT - 1);
-        breakRedis();
-        assertThat(admitted(limiter, TIGHT, "a", 15)).isEqualTo(TIGHT_LIMIT - 15);
+        fleet.repairRedis(redis);
+        assertThat(limiter.tryAcquire(TIGHT, "a").remaining()).as("on Redis").isEqualTo(TIGHT_LIMIT - 16);
+        fleet.breakRedis(redis);
+        assertThat(admitted(limiter, TIGHT, "a", 15)).isEqualTo(TIGHT_LIMIT - 16);
         assertThat(limiter.storeStatus().outages()).isEqualTo(2);
     }
 
     @Test
-    void aCorrectionGoesWhereTheChargeWentOrElseADebtFallsOnTheShare() {
+    void refundsAndDebtsFallOnTheShareAndReachRedisAfterwards() {
         RateLimiter limiter = addInstance();
-        Decision onRedis = limiter.tryAcquire(TIGHT, "a", 2);
-        breakRedis();
-        limiter.settle(onRedis, 5);
+        Decision grows = limiter.tryAcquire(TIGHT, "a", 2);
+        Decision undone = limiter.tryAcquire(TIGHT, "a", 6);
+        fleet.breakRedis(redis);
+        limiter.settle(grows, 5);
+        limiter.refund(undone);
         Decision onShare = limiter.tryAcquire(TIGHT, "a", 4);
-        assertThat(onShare.remaining()).isEqualTo(TIGHT_LIMIT - 3 - 4);
-        repairRedis();
+        assertThat(onShare.remaining()).isEqualTo(TIGHT_LIMIT - 5 - 4);
+        limiter.settle(limiter.tryAcquire(TIGHT, "a", 1), 3);
+
+        fleet.repairRedis(redis);
+        assertThat(limiter.peek(TIGHT, "a").remaining()).isEqualTo(TIGHT_LIMIT - 5 - 4 - 3);
         limiter.refund(onShare);
-        assertThat(limiter.peek(TIGHT, "a").remaining()).isEqualTo(TIGHT_LIMIT - 2);
-        breakRedis();
-        assertThat(limiter.peek(TIGHT, "a").remaining()).isEqualTo(TIGHT_LIMIT - 3);
+        assertThat(limiter.peek(TIGHT, "a").remaining()).isEqualTo(TIGHT_LIMIT - 5 - 3);
+    }
+
+    @Test
+    void anOverrideForOneCallerFreesNoOther() {
+        RateLimiter limiter = addInstance();
+        assertThat(admitted(limiter, TIGHT, "refused", 30)).isEqualTo(TIGHT_LIMIT);
+        limiter.overrides().setCallerLimit(TIGHT, Caller.of("vip"), Limit.parseAll("70/366d"), null);
+        limiter.overrides().setLimit(TIGHT, Limit.parseAll("22/366d"), null);
+        fleet.breakRedis(redis);
+
+        assertThat(admitted(limiter, TIGHT, "refused", 30)).isEqualTo(2);
+    }
+
+    @Test
+    void correctLoginsThatAnOutageInterruptsBanNobody() {
+        RateLimiter limiter = addInstance(Policy.named("login")
+                .limit("5/15m")
+                .count(Count.FAILURES)
+                .ban(Duration.ofHours(1))
+                .build());
+        List<Charge> login = List.of(Charge.of("login", "a", 1));
+        List<Decision> interrupted =
+                Stream.generate(() -> limiter.attempt(login)).limit(5).toList();
+        fleet.breakRedis(redis);
+        assertThat(limiter.tryAcquire(login).retryAfter()).isEqualTo(Duration.ofSeconds(1));
+        interrupted.forEach(attempt -> limiter.finish(attempt, Ending.SUCCESS));
+        limiter.finish(limiter.attempt(login).orThrow(), Ending.SUCCESS);
+        limiter.finish(limiter.attempt(login).orThrow(), Ending.FAILURE);
+        Decision outlastsIt = limiter.attempt(login).orThrow();
+
+        fleet.repairRedis(redis);
+        limiter.finish(outlastsIt, Ending.SUCCESS);
+
+        assertThat(limiter.peek(login).remaining()).isEqualTo(4);
+    }
+
+    @Test
+    void placesAreSharedInAnOutageAndAreRightAfterIt() {
+        Policy policy = Policy.of("work", "4 concurrent");
+        RateLimiter limiter = addInstance(policy);
+        RateLimiter other = addInstance(policy);
+        fleet.awaitCount(2);
+        List<Charge> work = List.of(Charge.of("work", "a", 1));
+        Decision before = limiter.attempt(work).orThrow();
+        fleet.breakRedis(redis);
+
+        limiter.finish(before, Ending.SUCCESS);
+        Decision brief = limiter.attempt(work).orThrow();
+        Decision lasting = limiter.attempt(work).orThrow();
+        assertThat(limiter.attempt(work).refusal()).isEqualTo(Refusal.TOO_MANY_CONCURRENT);
+        limiter.finish(brief, Ending.SUCCESS);
+        fleet.repairRedis(redis);
+
+        Fleet.awaitRemaining(other, "work", "a", 3);
+        limiter.finish(lasting, Ending.SUCCESS);
+        Fleet.awaitRemaining(other, "work", "a", 4);
+    }
+
+    @Test
+    void aStoreThatIsUsedBeforeItIsStartedOrWhileItIsStoppedIsNeverSilentlyOff() {
+        RedisStore store = fleet.own(
+                RedisStore.builder(LettuceConnector.create(redis.uri())).buildUnstarted());
+        RateLimiter limiter =
+                RateLimiter.builder(store).policy(Policy.of("p", "9/h")).build();
+        assertThat(redis.commands().keys("*")).isEmpty();
+        assertThat(limiter.tryAcquire("p", "a").degraded()).isFalse();
+
+        store.stop();
+        assertThat(limiter.tryAcquire("p", "a").degraded()).isTrue();
+        store.start();
+
+        assertThat(limiter.peek("p", "a").remaining()).isEqualTo(7);
+        assertThat(fleet.log())
+                .satisfiesExactly(
+                        line -> assertThat(line).contains("WARNING", "the store is stopped"),
+                        line -> assertThat(line).contains("is back"));
     }
 
     @Test
@@ -161,7 +243,7 @@ class OutageTest {
         RateLimiter limiter = addInstance();
         limiter.overrides().setLimit(TIGHT, Limit.parseAll("3/h"), null);
         limiter.overrides().setCallerLimit(TIGHT, Caller.of("vip"), Limit.parseAll("7/h"), null);
-        breakRedis();
+        fleet.breakRedis(redis);
 
         assertThat(admitted(limiter, TIGHT, "a", 10)).isEqualTo(3);
         assertThat(admitted(limiter, TIGHT, "vip", 10)).isEqualTo(7);
@@ -209,29 +291,14 @@ class OutageTest {
         addInstance();
         addInstance();
         fleet.awaitCount(2);
-        breakRedis();
+        fleet.breakRedis(redis);
         redis.commands().flushall();
-        repairRedis();
+        fleet.repairRedis(redis);
         assertThat(List.of(fleet.store(0), fleet.store(1)))
                 .allMatch(store -> store.status().instances() == 2);
     }
 
     private RateLimiter addInstance(Policy... policies) {
-        return fleet.add(
-                LettuceConnector.create(redis.uri()),
-                store -> store.clientClock(clock).timeout(Duration.ofSeconds(10)),
-                policies);
-    }
-
-    /** Each instance finds out through a request, so that no test waits for a beat. */
-    private void breakRedis() {
-        redis.run("ACL SETUSER default -evalsha");
-        fleet.instances().forEach(instance -> instance.peek(TIGHT, "scout"));
-        fleet.awaitOutage();
-    }
-
-    private void repairRedis() {
-        redis.run("ACL SETUSER default +evalsha");
-        fleet.assertRecovers();
+        return fleet.add(LettuceConnector.create(redis.uri()), store -> store.clientClock(clock), policies);
     }
 }

@@ -123,13 +123,30 @@ class RedisFormatContractTest {
                 Policy.named("login").limit("1/min").count(Count.FAILURES).ban(HOUR));
         String key = prefix + "login:st:" + ALICE;
 
-        // banned until, spared until, attempts, attempts until
         Decision attempt = limiter.attempt(List.of(Charge.of("login", "alice", 1)));
-        assertStored(key, "00000000000000 00000000000000 01000000000000 00a7da9716ba06", Duration.ofMinutes(1));
+        String holds = prefix + "login:hd:" + ALICE;
+        // when it lapses, its tokens, and for its one limit the period and the refund token; and then the summary
+        assertThat(BYTES.hvals(holds)).map(value -> value.length).containsExactlyInAnyOrder(32, 24);
+        assertLives(holds, Duration.ofMinutes(1));
 
         limiter.finish(attempt, FAILURE);
         limiter.tryAcquire("login", "alice");
-        assertStored(key, "00c4da6a17ba06 00c4da6a17ba06 00000000000000 00a7da9716ba06", HOUR);
+        // banned until, spared until, attempts, attempts until
+        assertStored(key, "00c4da6a17ba06 00c4da6a17ba06 00000000000000 00000000000000", HOUR);
+        assertThat(rig.keys()).doesNotContain(holds);
+    }
+
+    @Test
+    void attemptsThatTheFirstReleaseHasInFlightHoldOffABan() {
+        RateLimiter limiter =
+                limiter(Policy.named("login").limit("1/h").count(Count.FAILURES).ban(Duration.ofDays(1)));
+        limiter.tryAcquire("login", "alice");
+        String oneAttemptForAMinute = "00000000000000" + "00000000000000" + "01000000000000" + "00a7da9716ba06";
+        BYTES.set(prefix + "login:st:" + ALICE, HexFormat.of().parseHex(oneAttemptForAMinute));
+
+        assertThat(limiter.tryAcquire("login", "alice").retryAfter()).isEqualTo(Duration.ofSeconds(1));
+        clock.advance(Duration.ofMinutes(1));
+        assertThat(limiter.tryAcquire("login", "alice").retryAfter()).isEqualTo(Duration.ofDays(1));
     }
 
     @Test

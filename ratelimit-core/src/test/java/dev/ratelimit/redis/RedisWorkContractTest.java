@@ -71,7 +71,7 @@ class RedisWorkContractTest {
         Map<String, Long> commands = commandsOf(() -> whileRedisIsBusy(limiter, 100));
 
         assertThat(rig.calls()).containsExactlyInAnyOrder(1, 99);
-        assertThat(commands).isEqualTo(Map.of("mget", 2L, "set", 2L));
+        assertThat(commands).as("each call sets the key and its receipt").isEqualTo(Map.of("mget", 2L, "set", 4L));
     }
 
     @Test
@@ -119,8 +119,12 @@ class RedisWorkContractTest {
         Map<String, Long> small = commandsOf(() -> limiter.tryAcquire("api", "alice"));
         Map<String, Long> large = commandsOf(() -> limiter.tryAcquire("api", Caller.of("bob", "large"), 99_999));
 
-        assertThat(large).isEqualTo(small).hasSize(2).containsEntry("set", 1L);
-        assertThat(large.values()).containsOnly(1L);
+        assertThat(large)
+                .isEqualTo(small)
+                .isEqualTo(
+                        algorithm == SLIDING_LOG
+                                ? Map.of("mget", 1L, "getrange", 1L, "set", 2L)
+                                : Map.of("mget", 1L, "set", 2L));
     }
 
     @ParameterizedTest
@@ -135,7 +139,8 @@ class RedisWorkContractTest {
             limiter.peek("api", "bob");
         });
 
-        assertThat(commands).isEqualTo(Map.of(algorithm == SLIDING_LOG ? "getrange" : "mget", 2L));
+        assertThat(commands)
+                .isEqualTo(algorithm == SLIDING_LOG ? Map.of("mget", 2L, "getrange", 2L) : Map.of("mget", 2L));
     }
 
     @Test
@@ -148,9 +153,9 @@ class RedisWorkContractTest {
         clock.advance(Duration.ofMillis(1));
 
         assertThat(commandsOf(() -> limiter.tryAcquire("api", "alice")))
-                .isEqualTo(Map.of("getrange", 2L, "setrange", 2L));
+                .isEqualTo(Map.of("mget", 1L, "getrange", 2L, "setrange", 2L, "set", 1L));
         Map<String, Long> search = commandsOf(() -> limiter.tryAcquire("api", "alice", 2000));
-        assertThat(search).containsOnlyKeys("getrange");
+        assertThat(search).containsOnlyKeys("mget", "getrange");
         assertThat(search.get("getrange")).as("pages read, of 47").isBetween(3L, 14L);
     }
 
@@ -176,7 +181,7 @@ class RedisWorkContractTest {
         Map<String, Long> commands =
                 commandsOf(() -> IntStream.range(0, 200).forEach(i -> limiter.tryAcquire("api", "alice")));
 
-        assertThat(commands).isEqualTo(Map.of("mget", 200L, "set", 200L));
+        assertThat(commands).isEqualTo(Map.of("mget", 200L, "set", 400L));
         assertThat(commandCounts().get("evalsha") - before)
                 .as("script calls, with two more for each second that passed")
                 .isBetween(200L, 260L);

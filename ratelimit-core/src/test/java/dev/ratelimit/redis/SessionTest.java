@@ -2,78 +2,117 @@ package dev.ratelimit.redis;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.ratelimit.redis.script.Pending;
+import dev.ratelimit.redis.script.Script;
 import dev.ratelimit.testing.Waits;
 import java.time.Duration;
+import java.util.List;
+import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ScheduledThreadPoolExecutor;
+import java.util.concurrent.CompletionStage;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
-/** The deadlines alone: nothing is sent, so there is no connection. */
+/** When a call counts as unanswered, on a connection that the test answers by hand. */
 class SessionTest {
-    private static final Duration LONG = Duration.ofSeconds(30);
+    private static final Duration TIMEOUT = RedisStore.DEFAULT_TIMEOUT;
+    private static final byte[] NOTHING = {};
 
-    private final ScheduledThreadPoolExecutor alarms = new ScheduledThreadPoolExecutor(1);
+    private final ScheduledExecutorService timer = Executors.newSingleThreadScheduledExecutor();
+    private final ExecutorService reader = Executors.newSingleThreadExecutor();
+    private final Queue<CompletableFuture<byte[]>> sent = new ConcurrentLinkedQueue<>();
+    private final Session session = new Session(new OneAtATime(), new Watchdog(timer, new Reader(), TIMEOUT), () -> {});
 
     @AfterEach
-    void stopAlarms() {
-        alarms.shutdownNow();
+    void stopThreads() {
+        timer.shutdownNow();
+        reader.shutdownNow();
     }
 
     @Test
-    void aRequestThatCameWithLittleTimeLeftFailsAlone() {
-        Session session = new Session(null, alarms, LONG);
-        Pending<?> patient = owe(session, LONG);
-        assertThat(owe(session, Duration.ofMillis(1)))
-                .failsWithin(LONG)
-                .withThrowableThat()
-                .withMessageContaining("no answer");
-        assertThat(patient).isNotDone();
+    void silenceForOneTimeoutFailsEveryCall() {
+        long began = System.nanoTime();
+        List<CompletableFuture<byte[]>> calls = List.of(call(), call());
+
+        assertThat(calls)
+                .allSatisfy(call -> assertThat(call)
+                        .failsWithin(Duration.ofSeconds(10))
+                        .withThrowableThat()
+                        .withMessageContaining("no answer within 500 ms"));
+
+        assertThat(Duration.ofNanos(System.nanoTime() - began)).isBetween(TIMEOUT, TIMEOUT.multipliedBy(2));
+        assertThat(call()).isCompletedExceptionally();
+        assertThat(sent).hasSize(1);
+    }
+
+    @Test
+    void timeBehindOtherCallsIsNotSilence() {
+        List<CompletableFuture<byte[]>> calls =
+                Stream.generate(this::call).limit(8).toList();
+
+        for (int i = 0; i < calls.size(); i++) {
+            Waits.pause(TIMEOUT.dividedBy(5));
+            sent.remove().complete(NOTHING);
+        }
+
+        assertThat(calls).allMatch(call -> call.isDone() && !call.isCompletedExceptionally());
+    }
+
+    @ParameterizedTest(name = "and the timer's thread stands still too: {0}")
+    @ValueSource(booleans = {false, true})
+    void aReplyThatWaitsForAStarvedReaderCounts(boolean timerToo) {
+        Runnable standStill = () -> Waits.pause(TIMEOUT.multipliedBy(2));
+        reader.execute(standStill);
+        timer.execute(timerToo ? standStill : () -> {});
+
+        CompletableFuture<byte[]> call = call();
+        reader.execute(() -> sent.remove().complete(NOTHING));
+
+        assertThat(call).succeedsWithin(Duration.ofSeconds(10));
         assertThat(session.isOpen()).isTrue();
     }
 
-    @Test
-    void oneMissedTimeoutFailsAllThatIsOwed() {
-        Duration timeout = Duration.ofMillis(50);
-        Session session = new Session(null, alarms, timeout);
-        Pending<?> patient = owe(session, LONG);
-        assertThat(owe(session, timeout)).failsWithin(LONG);
-        Waits.within(Duration.ofSeconds(5)).until(patient::isCompletedExceptionally);
-        assertThat(owe(session, LONG)).isCompletedExceptionally();
+    private CompletableFuture<byte[]> call() {
+        return session.call(Script.DELETE, NOTHING);
     }
 
-    @Test
-    void anAnswerThatWaitedOutAPauseOfTheJvmCounts() {
-        Duration timeout = Duration.ofMillis(20);
-        Session session = new Session(null, alarms, timeout);
-        CompletableFuture<Void> pause = new CompletableFuture<>();
-        alarms.execute(pause::join);
-        Pending<?> result = owe(session, timeout);
-        Waits.pause(Duration.ofMillis(200));
-        // Queued behind the alarm, as the reply is read only after the alarm has woken.
-        alarms.execute(() -> result.complete(null));
-        pause.complete(null);
+    private final class Reader implements ScriptConnector {
+        @Override
+        public ScriptConnection connect(byte[] key) {
+            return new OneAtATime();
+        }
 
-        assertThat(result).succeedsWithin(LONG);
-        Waits.eventually().until(() -> alarms.getQueue().isEmpty() && alarms.getActiveCount() == 0);
-        assertThat(session.isOpen()).isTrue();
+        @Override
+        public CompletableFuture<Void> afterReading() {
+            return CompletableFuture.runAsync(() -> {}, reader);
+        }
     }
 
-    @Test
-    void theBacklogHasACap() {
-        Session session = new Session(null, alarms, LONG);
-        assertThat(Stream.generate(() -> owe(session, LONG))
-                        .limit(200_000)
-                        .takeWhile(result -> !result.isDone())
-                        .count())
-                .isEqualTo(100_000);
-    }
+    private final class OneAtATime implements ScriptConnection {
+        @Override
+        public CompletionStage<byte[]> evalSha(String sha1, byte[][] keys, byte[] argument) {
+            CompletableFuture<byte[]> reply = new CompletableFuture<>();
+            sent.add(reply);
+            return reply;
+        }
 
-    private static Pending<?> owe(Session session, Duration within) {
-        Pending<?> result = new Pending<>(within.toNanos());
-        session.expect(result);
-        return result;
+        @Override
+        public CompletionStage<byte[]> eval(byte[] script, byte[][] keys, byte[] argument) {
+            return evalSha("", keys, argument);
+        }
+
+        @Override
+        public int maxCallsInFlight() {
+            return 1;
+        }
+
+        @Override
+        public void close() {}
     }
 }

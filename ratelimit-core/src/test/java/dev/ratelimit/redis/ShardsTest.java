@@ -2,6 +2,7 @@ package dev.ratelimit.redis;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.ratelimit.Budget;
 import dev.ratelimit.Charge;
 import dev.ratelimit.Decision;
 import dev.ratelimit.Policy;
@@ -17,6 +18,7 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -80,6 +82,43 @@ class ShardsTest {
                                         .peek("own", "caller-" + caller)
                                         .remaining()))
                 .containsExactlyElementsOf(admitted);
+    }
+
+    @Test
+    void aBanStartsOnEveryShardOfARefusedRequestAndAFloodAcrossShardsIsNotSent() {
+        RateLimiter limiter =
+                limiter(Policy.named("p").limit("1/h").ban(Duration.ofDays(1)).build(), Policy.of("other", "9/h"));
+        List<Charge> spent = IntStream.range(0, 12)
+                .mapToObj(i -> Charge.of("p", "caller" + i, 1))
+                .toList();
+        limiter.tryAcquire(spent).orThrow();
+
+        assertThat(limiter.tryAcquire(spent).budgets()).hasSize(12).allMatch(Budget::banned);
+
+        List<Charge> flood = Stream.concat(
+                        IntStream.range(0, 12).mapToObj(i -> Charge.of("other", "neighbour" + i, 1)),
+                        Stream.of(spent.get(0)))
+                .toList();
+        limiter.tryAcquire(flood);
+        limiter.peek(flood);
+        int calls = rig.calls().size();
+        IntStream.range(0, 100)
+                .forEach(i -> assertThat(limiter.tryAcquire(flood).allowed()).isFalse());
+        assertThat(rig.calls()).hasSize(calls);
+    }
+
+    @Test
+    void aFloodThatAnotherShardRefusesBansNobodyAndCostsNothing() {
+        RateLimiter limiter = limiter(
+                Policy.named("address").limit("3/h").ban(Duration.ofDays(1)).build(), Policy.of("user", "1/h"));
+        for (int user = 0; user < 8; user++) {
+            List<Charge> charges = List.of(Charge.of("address", "shared", 1), Charge.of("user", "user" + user, 1));
+            limiter.tryAcquire(charges.subList(1, 2)).orThrow();
+
+            assertThat(Crowd.run(30, i -> limiter.tryAcquire(charges))).noneMatch(Decision::allowed);
+
+            assertThat(limiter.peek("address", "shared").remaining()).isEqualTo(3);
+        }
     }
 
     @ParameterizedTest

@@ -98,6 +98,18 @@ public final class Fleet implements BeforeEachCallback, AfterEachCallback {
                 .until(() -> stores.stream().allMatch(store -> store.status().outages() > 0));
     }
 
+    /** Each instance finds out through a request, so that no test waits for a heartbeat. */
+    public void breakRedis(RedisProcess redis) {
+        redis.run("ACL SETUSER default -evalsha");
+        instances.forEach(instance -> instance.peek(TIGHT, "scout"));
+        awaitOutage();
+    }
+
+    public void repairRedis(RedisProcess redis) {
+        redis.run("ACL SETUSER default +evalsha");
+        assertRecovers();
+    }
+
     public void awaitCount(int count) {
         Waits.eventually()
                 .until(() -> stores.stream().allMatch(store -> store.status().instances() == count));
@@ -129,7 +141,9 @@ public final class Fleet implements BeforeEachCallback, AfterEachCallback {
 
     /** Each instance has logged one warning, which names the cause, and one line for the end. */
     public void assertOneOutage(String causePattern) {
-        assertThat(log).hasSize(2 * stores.size());
+        assertThat(log)
+                .filteredOn(line -> !line.contains("is still unavailable"))
+                .hasSize(2 * stores.size());
         assertThat(log)
                 .filteredOn(line -> line.matches("WARNING Redis.* is unavailable.*(" + causePattern + ").*"))
                 .as("warnings among %s", log)
@@ -143,6 +157,14 @@ public final class Fleet implements BeforeEachCallback, AfterEachCallback {
     public void assertNoOutage() {
         assertThat(log).isEmpty();
         assertThat(stores).allMatch(store -> store.status().degradedDecisions() == 0);
+    }
+
+    /** Waits until Redis has been told of so much usage, and no more. */
+    public static void awaitRemaining(RateLimiter limiter, String policy, String caller, long tokens) {
+        Waits.within(Duration.ofSeconds(10))
+                .untilAsserted(() -> assertThat(limiter.peek(policy, caller))
+                        .returns(false, Decision::degraded)
+                        .returns(tokens, Decision::remaining));
     }
 
     /** How many of these attempts, one after the other, are admitted. */

@@ -17,8 +17,9 @@ import java.util.stream.IntStream;
 
 /** Concurrent requests on all instances. Closing it asserts that none threw or was held long past the timeout. */
 public final class Load implements AutoCloseable {
-    /** For a busy machine. A client's own timeout is 2 s or more, so waiting for that would still be caught. */
-    public static final Duration LONGEST_WAIT = RedisStore.DEFAULT_TIMEOUT.plusSeconds(1);
+    /** Leaves a busy machine some time, but catches a request that has waited for two timeouts. */
+    public static final Duration LONGEST_WAIT =
+            RedisStore.DEFAULT_TIMEOUT.multipliedBy(2).minusMillis(50);
 
     private static final int THREADS = 8;
     private static final Duration LONGEST_RUN = Duration.ofMinutes(15);

@@ -6,9 +6,11 @@ import static dev.ratelimit.testing.Fleet.TIGHT;
 import static dev.ratelimit.testing.Fleet.TIGHT_LIMIT;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.ratelimit.Charge;
 import dev.ratelimit.Decision;
 import dev.ratelimit.Policy;
 import dev.ratelimit.RateLimiter;
+import dev.ratelimit.redis.RedisStore;
 import dev.ratelimit.redis.ScriptConnector;
 import java.time.Duration;
 import java.util.List;
@@ -62,24 +64,81 @@ public abstract class ServerFaults {
     }
 
     @Test
-    void chargesNoBacklogAfterASilence() {
+    void chargesExactlyWhatWasAdmittedDuringASilence() {
         RedisProcess redis = startRedis();
         Load load = startFleet(port);
+        fleet.awaitCount(2);
+        RateLimiter limiter = fleet.instance(0);
         redis.freeze();
-        List<CompletableFuture<Decision>> flood = IntStream.range(0, ROOMY_LIMIT)
-                .mapToObj(i -> fleet.instance(0).tryAcquireAsync(ROOMY, "flood"))
-                .toList();
-        assertThat(flood.stream().map(CompletableFuture::join)).allMatch(Decision::degraded);
+        long began = System.nanoTime();
+        List<Decision> flood =
+                IntStream.range(0, ROOMY_LIMIT).mapToObj(i -> limiter.tryAcquireAsync(ROOMY, "flood")).toList().stream()
+                        .map(CompletableFuture::join)
+                        .toList();
+        assertThat(Duration.ofNanos(System.nanoTime() - began)).isLessThan(Load.LONGEST_WAIT);
+        assertThat(flood)
+                .allMatch(Decision::degraded)
+                .filteredOn(Decision::allowed)
+                .hasSize(ROOMY_LIMIT / 2);
         fleet.awaitOutage();
-        assertThat(Fleet.admitted(fleet.instance(0), TIGHT, "meanwhile", 5)).isEqualTo(5);
+        assertThat(Fleet.admitted(limiter, TIGHT, "meanwhile", 5)).isEqualTo(5);
         load.awaitMore(200);
         redis.thaw();
 
         fleet.assertRecovers();
         fleet.assertOneOutage("no answer within 500 ms");
-        assertThat(fleet.instance(0).peek(TIGHT, "meanwhile").remaining()).isEqualTo(TIGHT_LIMIT);
-        // Only the calls that had left before the timeout can still run.
-        assertThat(fleet.instance(0).peek(ROOMY, "flood").remaining()).isGreaterThan(ROOMY_LIMIT / 2);
+        // Redis has also run the calls that had left before the timeout, and those have been refunded.
+        Fleet.awaitRemaining(fleet.instance(1), TIGHT, "meanwhile", TIGHT_LIMIT - 5);
+        Fleet.awaitRemaining(fleet.instance(1), ROOMY, "flood", ROOMY_LIMIT / 2);
+    }
+
+    @Test
+    void waitsForASilentServerForOneTimeout() {
+        startRedis();
+        TcpProxy proxy = fleet.own(new TcpProxy(port));
+        RateLimiter limiter = addInstance(proxy.port());
+        // The first heartbeat after connecting is over a second away, so this request is the first to meet the silence.
+        long began = System.nanoTime();
+        proxy.silent(true);
+
+        assertThat(limiter.tryAcquire(TIGHT, "a").degraded()).isTrue();
+
+        assertThat(Duration.ofNanos(System.nanoTime() - began))
+                .isBetween(RedisStore.DEFAULT_TIMEOUT, Load.LONGEST_WAIT);
+        proxy.silent(false);
+        fleet.assertRecovers();
+        Fleet.awaitRemaining(limiter, TIGHT, "a", TIGHT_LIMIT - 1);
+    }
+
+    @Test
+    void losesNothingToConnectionsThatTheServerCloses() {
+        RedisProcess redis = startRedis();
+        addInstance(port);
+        addInstance(port);
+        for (int i = 0; i < 5; i++) {
+            redis.run("CLIENT KILL USER " + USER);
+            fleet.assertExact();
+        }
+        fleet.assertNoOutage();
+    }
+
+    @Test
+    @Tag("slow")
+    void staysExactWhileEveryReplyIsLate() {
+        startRedis();
+        TcpProxy proxy = fleet.own(new TcpProxy(port));
+        RateLimiter limiter = addInstance(proxy.port());
+        proxy.delayReplies(Duration.ofMillis(300));
+
+        List<Decision> twoStages = Crowd.run(200, i -> {
+            Waits.pause(Duration.ofMillis(i % 10 * 100L));
+            Decision first = limiter.reserve(Decision.unlimited(), List.of(Charge.of(ROOMY, "a", 1)), Duration.ZERO);
+            return limiter.reserve(first, List.of(Charge.of(TIGHT, "a", 1)), Duration.ZERO);
+        });
+
+        assertThat(twoStages).filteredOn(Decision::allowed).hasSize(TIGHT_LIMIT);
+        assertThat(limiter.peek(ROOMY, "a").remaining()).isEqualTo(ROOMY_LIMIT - TIGHT_LIMIT);
+        fleet.assertNoOutage();
     }
 
     @Test
@@ -105,7 +164,7 @@ public abstract class ServerFaults {
         limiter.addPolicy(Policy.of("marked", "10/366d"));
         proxy.loseReplyTo("marked", hangsUp);
 
-        assertThat(limiter.tryAcquire("marked", "unlucky").degraded()).isTrue();
+        assertThat(limiter.tryAcquire("marked", "unlucky").degraded()).isEqualTo(!hangsUp);
         fleet.assertRecovers();
         assertThat(limiter.peek("marked", "unlucky").remaining()).isEqualTo(9);
     }

@@ -8,10 +8,13 @@ import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
 import java.time.Duration;
+import java.util.Arrays;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicReference;
 
 /** Stands between clients and a loopback port, and loses bytes on demand. A connection that lost any stays dead. */
@@ -21,7 +24,9 @@ public final class TcpProxy implements AutoCloseable {
     private final ExecutorService threads = Executors.newCachedThreadPool();
     private final Set<Pipe> pipes = ConcurrentHashMap.newKeySet();
     private final AtomicReference<Trap> trap = new AtomicReference<>();
+    private final ScheduledExecutorService delayer = Executors.newSingleThreadScheduledExecutor();
     private volatile boolean silent;
+    private volatile Duration delay = Duration.ZERO;
 
     private record Trap(String marker, boolean hangsUp) {}
 
@@ -49,6 +54,11 @@ public final class TcpProxy implements AutoCloseable {
         trap.set(new Trap(marker, hangsUp));
     }
 
+    /** From now on each reply arrives this long after Redis has sent it. */
+    public void delayReplies(Duration by) {
+        delay = by;
+    }
+
     public int connections() {
         return pipes.size();
     }
@@ -62,6 +72,7 @@ public final class TcpProxy implements AutoCloseable {
         closeQuietly(listener);
         hangUp();
         threads.shutdownNow();
+        delayer.shutdownNow();
     }
 
     private void accept() {
@@ -107,6 +118,8 @@ public final class TcpProxy implements AutoCloseable {
                 for (int count; (count = from.getInputStream().read(buffer)) >= 0; ) {
                     if (silent) {
                         dead = true;
+                    } else if (!dead && to == client && !delay.isZero()) {
+                        passLate(Arrays.copyOf(buffer, count));
                     } else if (!dead) {
                         pass(buffer, count, to);
                     }
@@ -116,6 +129,17 @@ public final class TcpProxy implements AutoCloseable {
             } finally {
                 close();
             }
+        }
+
+        @SuppressWarnings("FutureReturnValueIgnored") // It fails only if the client has hung up.
+        private void passLate(byte[] reply) {
+            delayer.schedule(
+                    () -> {
+                        client.getOutputStream().write(reply);
+                        return null;
+                    },
+                    delay.toNanos(),
+                    TimeUnit.NANOSECONDS);
         }
 
         private void pass(byte[] bytes, int count, Socket to) throws IOException {

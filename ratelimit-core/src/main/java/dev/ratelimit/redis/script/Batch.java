@@ -3,145 +3,182 @@ package dev.ratelimit.redis.script;
 import dev.ratelimit.redis.script.Steps.End;
 import dev.ratelimit.redis.script.Steps.Kind;
 import dev.ratelimit.store.Adjustment;
-import dev.ratelimit.store.ChargeResult;
+import dev.ratelimit.store.Adjustment.Change;
 import dev.ratelimit.store.CompiledLimit;
 import dev.ratelimit.store.CompiledPolicy;
 import dev.ratelimit.store.StoreCharge;
+import dev.ratelimit.store.StoreRequest.Intent;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
-import java.util.Arrays;
-import java.util.LinkedHashMap;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Jobs packed as one call of {@code decide.lua}. All is little-endian, and each quantity is a double.
+ * Commands packed as one call of {@code decide.lua}. All is little-endian, and each quantity is a double.
  *
  * <pre>
- * input   whose clock, its time, grace, count of whole keys, count of rules, rule..., step...
- * rule    algorithm, tokens, period, capacity, longest wait, most used, whether the edges of calendar windows follow
- * step    kind, what it ends, number of its rule, number of its key, cost, patience, extra
+ * the call's number, whose clock, its time, grace, counts of whole keys, of rules and of totals, rule..., step...
  * </pre>
  *
- * A decision's enforced claims are one group of {@link Steps}, and each of its shadow claims is another.
+ * A decision's enforced charges are one group of {@link Steps}, and each of its shadow charges is another. A charge's
+ * steps are those that it needs of these: its held tokens, its limits, its ban and its place.
  */
 public final class Batch {
-    private static final int HEADER_BYTES = 21;
+    private static final int HEADER_BYTES = 31;
 
-    private final List<Job> jobs;
     private final KeyLayout layout;
-    private final int work;
     private final BatchKeys keys;
-    private final Map<CompiledPolicy, BatchPolicy> quotas = new LinkedHashMap<>();
+    private final Rules rules;
+    private final Map<CompiledPolicy, BatchPolicy> policies = new HashMap<>();
     private final Steps steps;
     private final @Nullable Totals totals;
-    private int ruleCount;
+    private final byte[] argument;
 
-    public Batch(List<Job> jobs, KeyLayout layout) {
-        this.jobs = jobs;
+    /** With no commands it asks what became of the earlier call with this receipt and number. */
+    public Batch(List<Command> commands, KeyLayout layout, ScriptClock clock, byte[] receiptKey, long callNumber) {
         this.layout = layout;
-        int sum = 0;
-        for (Job job : jobs) {
-            sum += job.work;
+        int work = 0;
+        for (Command command : commands) {
+            work += command.work();
         }
-        work = sum;
-        keys = new BatchKeys(work);
+        long now = clock.epochMicros();
+        keys = new BatchKeys(work, layout.probe(), receiptKey);
+        rules = new Rules(now);
         steps = new Steps(work);
-        for (Job job : jobs) {
-            if (job.adjustment == null) {
-                addDecision(job.claims, job.peek);
-            } else {
-                addAdjustment(job.adjustment);
-            }
-        }
-        totals = Totals.of(jobs, steps, keys.count());
-    }
+        commands.forEach(this::add);
+        totals = Totals.of(commands, steps, keys.count());
 
-    public int work() {
-        return work;
+        Steps first = totals == null ? new Steps(0) : totals.steps();
+        ByteBuffer out = ByteBuffer.allocate(HEADER_BYTES + rules.bytes() + first.bytes() + steps.bytes())
+                .order(ByteOrder.LITTLE_ENDIAN);
+        out.putDouble((double) callNumber).put((byte) (clock.isClients() ? 1 : 0));
+        out.putDouble((double) now).putDouble((double) clock.graceMillis());
+        out.putShort((short) keys.wholeCount()).putShort(rules.count()).putShort((short) first.count());
+        rules.copyTo(out);
+        first.copyTo(out);
+        steps.copyTo(out);
+        argument = out.array();
     }
 
     public byte[][] keys() {
-        // Even a batch with nothing in it needs a key, by which a cluster routes it.
-        return keys.count() > 0 ? keys.inOrder() : new byte[][] {layout.probe()};
+        return keys.inOrder();
     }
 
-    public byte[] argument(ScriptClock clock) {
-        Steps first = totals == null ? new Steps(0) : totals.steps();
-        int atMost = HEADER_BYTES + ruleCount * BatchPolicy.MAX_BYTES_PER_RULE + first.bytes() + steps.bytes();
-        ByteBuffer out = ByteBuffer.allocate(atMost).order(ByteOrder.LITTLE_ENDIAN);
-        long now = clock.epochMicros();
-        out.put((byte) (clock.isClients() ? 1 : 0)).putDouble((double) now).putDouble((double) clock.graceMillis());
-        out.putShort((short) keys.wholeCount()).putShort((short) ruleCount);
-        quotas.values().forEach(quota -> quota.packRules(now, out));
-        first.copyTo(out);
-        steps.copyTo(out);
-        return Arrays.copyOf(out.array(), out.position());
+    public byte[] argument() {
+        return argument;
     }
 
-    public void complete(byte[] bytes) {
-        Reply reply = new Reply(bytes, totals);
-        for (Job job : jobs) {
-            job.complete(job.adjustment == null ? reply.answer(job.claims) : List.of());
+    public Reply read(byte[] bytes) {
+        return new Reply(bytes, totals);
+    }
+
+    private void add(Command command) {
+        if (command instanceof Command.Decide decide) {
+            addDecision(decide.charges(), decide.intent());
+        } else if (command instanceof Command.Adjust adjust) {
+            addAdjustment(adjust);
+        } else if (command instanceof Command.Report report) {
+            addLimit(
+                    Kind.ADJUST,
+                    report.charge(),
+                    report.limitIndex(),
+                    report.tokens(),
+                    Steps.ANY_WAIT,
+                    report.refundToken());
+            steps.end(End.GROUP);
         }
     }
 
-    private void addDecision(List<StoreCharge> claims, boolean peek) {
+    private void addDecision(List<StoreCharge> charges, Intent intent) {
+        Kind kind = switch (intent) {
+            case CHARGE -> Kind.CHARGE;
+            case REFUSE -> Kind.REFUSE;
+            case PEEK -> Kind.PEEK;
+        };
         boolean anyEnforced = false;
-        for (int i = 0; i < claims.size(); i++) {
-            if (!claims.get(i).quota().isShadow()) {
-                addClaim(claims.get(i), peek ? Kind.PEEK : Kind.CHARGE);
+        for (int i = 0; i < charges.size(); i++) {
+            if (!charges.get(i).compiled().isShadow()) {
+                addCharge(charges.get(i), kind);
                 anyEnforced = true;
             }
         }
         steps.end(End.GROUP);
-        for (int i = 0; i < claims.size(); i++) {
-            if (claims.get(i).quota().isShadow()) {
-                addClaim(claims.get(i), peek ? Kind.PEEK : anyEnforced ? Kind.FOLLOW : Kind.CHARGE);
+        for (int i = 0; i < charges.size(); i++) {
+            if (charges.get(i).compiled().isShadow()) {
+                addCharge(charges.get(i), kind == Kind.CHARGE && anyEnforced ? Kind.FOLLOW : kind);
                 steps.end(End.GROUP);
             }
         }
     }
 
-    private void addClaim(StoreCharge claim, Kind kind) {
-        CompiledPolicy quota = claim.quota();
-        boolean mayBan = quota.banMicros() > 0 && !quota.isShadow() && kind != Kind.PEEK;
-        for (int i = 0; i < quota.rules().size(); i++) {
-            CompiledLimit rule = quota.rules().get(i);
-            double banPast = mayBan ? (double) rule.maxWaitMicros() : Steps.ANY_WAIT;
-            if (claim.cost() > rule.maxCost()) {
-                addStep(kind, claim, i, 0, Steps.NO_WAIT_FITS, banPast);
+    private void addCharge(StoreCharge charge, Kind kind) {
+        List<CompiledLimit> limits = charge.limits();
+        if (charge.readsHolds()) {
+            addHold(kind, HoldStep.TAKE_TOKENS, charge, charge.hold().holdsTokens() ? charge.cost() : 0, limits.size());
+        }
+        for (int i = 0; i < limits.size(); i++) {
+            if (charge.cost() > limits.get(i).maxCost()) {
+                addLimit(kind, charge, i, 0, Steps.NO_WAIT_FITS, 0);
             } else {
-                addStep(kind, claim, i, claim.cost(), (double) claim.patienceMicros(rule), banPast);
+                addLimit(kind, charge, i, charge.cost(), (double) charge.maxWaitMicros(limits.get(i)), 0);
             }
         }
-        if (quota.hasStanding()) {
-            addStep(kind, claim, quota.rules().size(), claim.attempt() ? 1 : 0, 0, 0);
+        if (charge.compiled().banMicros() > 0) {
+            BatchPolicy policy = policyOf(charge);
+            steps.add(kind, policy.banRule(), policy.banKey(charge), 0, 0, 0);
         }
-        steps.end(End.CLAIM);
+        if (charge.compiled().concurrency() != null) {
+            addHold(kind, HoldStep.TAKE_PLACE, charge, charge.hold().takesPlace() ? 1 : 0, 0);
+        }
+        steps.end(End.CHARGE);
     }
 
-    private void addAdjustment(Adjustment adjustment) {
-        ChargeResult receipt = adjustment.receipt();
-        int rules = receipt.claim().quota().rules().size();
-        for (int i = 0; i < rules && adjustment.tokens() != 0; i++) {
-            double mark = (double) receipt.readings().get(i).mark();
-            addStep(Kind.ADJUST, receipt.claim(), i, adjustment.tokens(), Steps.ANY_WAIT, mark);
+    private void addAdjustment(Command.Adjust adjust) {
+        Adjustment adjustment = adjust.adjustment();
+        StoreCharge charge = adjust.charge();
+        long tokens = adjustment.tokens();
+        int limitSteps = adjust.reachesLimits() ? charge.limits().size() : 0;
+        if (adjustment.hold() != Change.NONE) {
+            HoldStep step = adjustment.hold() == Change.END ? HoldStep.END_TOKENS : HoldStep.RENEW_TOKENS;
+            addHold(Kind.ADJUST, step, charge, tokens, adjustment.changesAttempt() ? limitSteps : 0);
         }
-        if (adjustment.endsAttempt()) {
-            addStep(Kind.ADJUST, receipt.claim(), rules, -1, Steps.ANY_WAIT, 0);
+        // An attempt that counts is charged again, which the script skips unless the attempt has lapsed.
+        long cost = tokens == 0 && adjustment.hold() == Change.END ? charge.cost() : tokens;
+        for (int i = 0; i < limitSteps; i++) {
+            // A debt falls on the present, and everything else on the time of the charge.
+            long refundToken =
+                    tokens > 0 ? 0 : adjustment.receipt().limits().get(i).refundToken();
+            addLimit(Kind.ADJUST, charge, i, cost, Steps.ANY_WAIT, refundToken);
+        }
+        if (adjustment.place() != Change.NONE) {
+            addHold(
+                    Kind.ADJUST,
+                    adjustment.place() == Change.END ? HoldStep.END_PLACE : HoldStep.RENEW_PLACE,
+                    charge,
+                    0,
+                    0);
         }
         steps.end(End.GROUP);
     }
 
-    private void addStep(Kind kind, StoreCharge claim, int ruleIndex, long cost, double patience, double extra) {
-        BatchPolicy quota = quotas.get(claim.quota());
-        if (quota == null) {
-            quota = new BatchPolicy(claim.quota(), ruleCount + 1, layout, keys);
-            quotas.put(claim.quota(), quota);
-            ruleCount += quota.ruleCount();
+    private void addLimit(Kind kind, StoreCharge charge, int index, long cost, double mayWait, long refundToken) {
+        BatchPolicy policy = policyOf(charge);
+        steps.add(kind, policy.limitRule(index), policy.limitKey(charge, index), cost, mayWait, refundToken);
+    }
+
+    private void addHold(Kind kind, HoldStep step, StoreCharge charge, long cost, int limitSteps) {
+        steps.add(
+                kind, rules.addHold(step, charge, limitSteps), policyOf(charge).holdKey(charge, step), cost, 0, 0);
+    }
+
+    private BatchPolicy policyOf(StoreCharge charge) {
+        BatchPolicy policy = policies.get(charge.compiled());
+        if (policy == null) {
+            policy = new BatchPolicy(charge.compiled(), layout, keys, rules);
+            policies.put(charge.compiled(), policy);
         }
-        steps.add(kind, quota.ruleNumber(ruleIndex), quota.keyNumber(claim, ruleIndex), cost, patience, extra);
+        return policy;
     }
 }

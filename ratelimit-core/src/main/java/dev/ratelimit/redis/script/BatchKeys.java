@@ -8,7 +8,8 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * The keys of one call, each sent once. Those that are read whole come first and are numbered from 1. Those that are
+ * The keys of one call, each sent once. Those that are read whole come first and are numbered from 1: the one by which
+ * the call is routed, its receipt, and then the steps'. Those that are
  * read in pages come last and are numbered backwards from -1.
  */
 final class BatchKeys {
@@ -16,13 +17,15 @@ final class BatchKeys {
     private final List<byte[]> whole;
     private final List<byte[]> paged = new ArrayList<>();
 
-    BatchKeys(int expected) {
+    BatchKeys(int expected, byte[] routingKey, byte[] receiptKey) {
         numbers = new HashMap<>(2 * expected);
-        whole = new ArrayList<>(expected);
+        whole = new ArrayList<>(expected + 2);
+        whole.add(routingKey);
+        whole.add(receiptKey);
     }
 
-    static boolean isPaged(CompiledLimit rule) {
-        return rule.algorithm() == Algorithm.SLIDING_LOG;
+    static boolean isPaged(CompiledLimit limit) {
+        return limit.algorithm() == Algorithm.SLIDING_LOG;
     }
 
     short number(String key, boolean isPaged) {
@@ -35,6 +38,7 @@ final class BatchKeys {
         return next;
     }
 
+    /** How many keys the steps use. */
     int count() {
         return numbers.size();
     }
@@ -44,7 +48,7 @@ final class BatchKeys {
     }
 
     byte[][] inOrder() {
-        byte[][] keys = whole.toArray(new byte[count()][]);
+        byte[][] keys = whole.toArray(new byte[whole.size() + paged.size()][]);
         for (int i = 0; i < paged.size(); i++) {
             keys[keys.length - 1 - i] = paged.get(i);
         }

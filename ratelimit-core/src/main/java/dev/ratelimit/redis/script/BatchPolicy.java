@@ -1,93 +1,85 @@
 package dev.ratelimit.redis.script;
 
-import static java.nio.charset.StandardCharsets.US_ASCII;
-
-import dev.ratelimit.store.CalendarWindows.Bounds;
 import dev.ratelimit.store.CompiledLimit;
 import dev.ratelimit.store.CompiledPolicy;
 import dev.ratelimit.store.StoreCharge;
-import java.nio.ByteBuffer;
 import java.util.Arrays;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** A quota as one call knows it. To the script, its standing is one more rule after the others. */
+/** A policy's rules and keys in one call, each added when it is first used. Zero is no rule's or key's number. */
 final class BatchPolicy {
-    static final int MAX_BYTES_PER_RULE = 128;
+    // A budget's keys are numbered from its limits' on.
+    private static final List<String> OTHER_SLOTS =
+            List.of(KeyLayout.BAN_SLOT, KeyLayout.HOLDS_SLOT, KeyLayout.PLACES_SLOT);
+    private static final int BAN = 0;
+    private static final int HOLDS = 1;
+    private static final int PLACES = 2;
 
-    private final CompiledPolicy quota;
-    private final int firstRuleNumber;
+    private final CompiledPolicy policy;
+    private final KeyLayout layout;
     private final BatchKeys keys;
-    private final String[] keyPrefixes;
+    private final Rules rules;
+    private final int limitCount;
+    private final short[] ruleNumbers;
+    private final @Nullable String[] keyPrefixes;
 
-    // The last caller's keys are kept, so that a hot or global one is hashed once in a call. Zero is no key's number.
+    // The last caller's keys are kept, so that a hot or global one is hashed once in a call.
     private final short[] keyNumbers;
     private @Nullable String caller;
     private String callerHash = "";
 
-    BatchPolicy(CompiledPolicy quota, int firstRuleNumber, KeyLayout layout, BatchKeys keys) {
-        this.quota = quota;
-        this.firstRuleNumber = firstRuleNumber;
+    BatchPolicy(CompiledPolicy policy, KeyLayout layout, BatchKeys keys, Rules rules) {
+        this.policy = policy;
+        this.layout = layout;
         this.keys = keys;
-        keyPrefixes = new String[quota.rules().size() + (quota.hasStanding() ? 1 : 0)];
-        for (int i = 0; i < keyPrefixes.length; i++) {
-            String slot = isStanding(i)
-                    ? KeyLayout.STANDING_SLOT
-                    : quota.rules().get(i).slot();
-            keyPrefixes[i] = layout.usagePrefix(quota.policy(), slot);
-        }
+        this.rules = rules;
+        limitCount = policy.limits().size();
+        ruleNumbers = new short[limitCount + 1];
+        keyPrefixes = new String[limitCount + OTHER_SLOTS.size()];
         keyNumbers = new short[keyPrefixes.length];
     }
 
-    int ruleCount() {
-        return keyPrefixes.length;
+    short limitRule(int index) {
+        if (ruleNumbers[index] == 0) {
+            ruleNumbers[index] = rules.add(policy.limits().get(index));
+        }
+        return ruleNumbers[index];
     }
 
-    short ruleNumber(int index) {
-        return (short) (firstRuleNumber + index);
+    short banRule() {
+        if (ruleNumbers[limitCount] == 0) {
+            ruleNumbers[limitCount] = rules.addBan(policy);
+        }
+        return ruleNumbers[limitCount];
     }
 
-    short keyNumber(StoreCharge claim, int index) {
-        if (!claim.caller().equals(caller)) {
-            caller = claim.caller();
-            callerHash = claim.callerHash();
+    short limitKey(StoreCharge charge, int index) {
+        CompiledLimit limit = policy.limits().get(index);
+        return key(charge, index, limit.slot(), BatchKeys.isPaged(limit));
+    }
+
+    short banKey(StoreCharge charge) {
+        return key(charge, limitCount + BAN, OTHER_SLOTS.get(BAN), false);
+    }
+
+    short holdKey(StoreCharge charge, HoldStep step) {
+        int other = step.isOnPlaces() ? PLACES : HOLDS;
+        return key(charge, limitCount + other, OTHER_SLOTS.get(other), true);
+    }
+
+    private short key(StoreCharge charge, int index, String slot, boolean paged) {
+        if (!charge.caller().equals(caller)) {
+            caller = charge.caller();
+            callerHash = charge.callerHash();
             Arrays.fill(keyNumbers, (short) 0);
         }
         if (keyNumbers[index] == 0) {
-            boolean paged =
-                    !isStanding(index) && BatchKeys.isPaged(quota.rules().get(index));
+            if (keyPrefixes[index] == null) {
+                keyPrefixes[index] = layout.usagePrefix(policy.policy(), slot);
+            }
             keyNumbers[index] = keys.number(keyPrefixes[index] + callerHash, paged);
         }
         return keyNumbers[index];
-    }
-
-    void packRules(long nowMicros, ByteBuffer out) {
-        for (CompiledLimit rule : quota.rules()) {
-            putName(rule.algorithm().toString(), out);
-            putAll(out, rule.tokens(), rule.periodMicros(), rule.capacity(), rule.maxWaitMicros(), rule.maxUsed());
-            out.put((byte) (rule.calendar() == null ? 0 : 1));
-            if (rule.calendar() != null) {
-                Bounds bounds = rule.calendar().around(nowMicros);
-                putAll(out, bounds.previousStart(), bounds.start(), bounds.end(), bounds.nextEnd());
-            }
-        }
-        if (quota.hasStanding()) {
-            putName("standing", out);
-            putAll(out, 0, quota.banMicros(), 0, 0, 0);
-            out.put((byte) 0);
-        }
-    }
-
-    private boolean isStanding(int index) {
-        return index == quota.rules().size();
-    }
-
-    private static void putName(String name, ByteBuffer out) {
-        out.put(name.getBytes(US_ASCII)).put((byte) 0);
-    }
-
-    private static void putAll(ByteBuffer out, long... quantities) {
-        for (long quantity : quantities) {
-            out.putDouble((double) quantity);
-        }
     }
 }

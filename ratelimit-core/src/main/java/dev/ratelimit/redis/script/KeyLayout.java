@@ -4,18 +4,23 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.ratelimit.Policy;
+import dev.ratelimit.store.CompiledLimit;
+import dev.ratelimit.store.StoreCharge;
 import java.net.URLEncoder;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Stream;
 
 /**
  * One shard's key names: {@code rl1:{<namespace>}:<policy>:<slot>:<caller hash>}, where 1 is the format's version.
  * The braces are Redis Cluster's hash tag, which keeps a shard's keys in one slot.
  */
 public final class KeyLayout {
-    public static final String STANDING_SLOT = "st";
+    static final String BAN_SLOT = "st";
+    static final String HOLDS_SLOT = "hd";
+    static final String PLACES_SLOT = "cc";
 
     private static final int CLUSTER_SLOTS = 16384;
 
@@ -54,8 +59,17 @@ public final class KeyLayout {
     }
 
     /** A usage key but for the caller's hash. */
-    public String usagePrefix(Policy policy, String slot) {
+    String usagePrefix(Policy policy, String slot) {
         return policyPrefix(policy) + slot + ':';
+    }
+
+    /** Every key that the charge's caller may have on its policy, given the charge's limits. */
+    public List<String> keysOf(StoreCharge charge) {
+        String hash = charge.callerHash();
+        return Stream.concat(
+                        charge.limits().stream().map(CompiledLimit::slot), Stream.of(BAN_SLOT, HOLDS_SLOT, PLACES_SLOT))
+                .map(slot -> usagePrefix(charge.policy(), slot) + hash)
+                .toList();
     }
 
     public String patternFor(Policy policy) {
@@ -78,6 +92,12 @@ public final class KeyLayout {
         return bytes(prefix + "settings");
     }
 
+    /** Where one of an instance's calls leaves its reply. */
+    public byte[] receipt(String instance, int slot) {
+        return bytes(prefix + "probe:" + instance + ':' + slot);
+    }
+
+    /** Also the first key of every call on usage, since some proxies pick a server by that and ignore the hash tag. */
     public byte[] probe() {
         return bytes(prefix + "probe");
     }

@@ -1,6 +1,9 @@
 package dev.ratelimit.redis.script;
 
+import dev.ratelimit.store.Adjustment;
+import dev.ratelimit.store.Adjustment.Change;
 import dev.ratelimit.store.ChargeResult;
+import dev.ratelimit.store.CompiledPolicy;
 import dev.ratelimit.store.LimitResult;
 import dev.ratelimit.store.StoreCharge;
 import java.nio.ByteBuffer;
@@ -9,66 +12,110 @@ import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** What {@code decide.lua} returns. For each step: a byte for charged, and then wait, mark, remaining and reset. */
+/**
+ * What {@code decide.lua} returns. For each step: a byte for charged, and then wait, refund token, remaining and reset.
+ * The script's time comes last.
+ */
 public final class Reply {
     public static final int STEP_BYTES = 33;
 
     private final ByteBuffer in;
-    private final LimitResult[] readings;
+    private final LimitResult[] found;
+    private final long atMicros;
 
     /** Null unless the batch's totals were charged in place of its own steps. */
-    private final @Nullable Totals charged;
+    private final @Nullable Totals chargedTotals;
 
     private int step;
 
     Reply(byte[] bytes, @Nullable Totals tried) {
         in = ByteBuffer.wrap(bytes).order(ByteOrder.LITTLE_ENDIAN);
-        readings = new LimitResult[bytes.length / STEP_BYTES];
-        Arrays.setAll(readings, this::unpack);
+        atMicros = (long) in.getDouble(bytes.length - Double.BYTES);
+        found = new LimitResult[bytes.length / STEP_BYTES];
+        Arrays.setAll(found, this::unpack);
         // There are always fewer totals than steps.
-        charged = tried != null && tried.count() == readings.length ? tried : null;
+        chargedTotals = tried != null && tried.count() == found.length ? tried : null;
     }
 
-    /** Answers the batch's next decision. */
-    List<ChargeResult> answer(List<StoreCharge> claims) {
-        ChargeResult[] answers = new ChargeResult[claims.size()];
-        fill(answers, claims, false);
-        fill(answers, claims, true);
-        return List.of(answers);
+    /** Whether the call that a batch with no commands asked after had run and changed anything. */
+    public static boolean showsChanges(byte[] bytes) {
+        return bytes.length >= STEP_BYTES;
     }
 
-    private void fill(ChargeResult[] answers, List<StoreCharge> claims, boolean shadow) {
-        for (int i = 0; i < answers.length; i++) {
-            if (claims.get(i).quota().isShadow() == shadow) {
-                answers[i] = answer(claims.get(i));
+    /** When the script ran, by the clock that it goes by. */
+    public long atMicros() {
+        return atMicros;
+    }
+
+    /**
+     * Reads the results of the batch's next command. An adjustment has one, with what it read of the budget afterwards.
+     */
+    public List<ChargeResult> next(Command command) {
+        if (command instanceof Command.Decide decide) {
+            ChargeResult[] results = new ChargeResult[decide.charges().size()];
+            fill(results, decide.charges(), false);
+            fill(results, decide.charges(), true);
+            return List.of(results);
+        }
+        if (command instanceof Command.Adjust adjust) {
+            Adjustment adjustment = adjust.adjustment();
+            return List.of(read(
+                    adjust.charge(),
+                    adjustment.hold() != Change.NONE,
+                    adjust.reachesLimits(),
+                    false,
+                    adjustment.place() != Change.NONE));
+        }
+        step++;
+        return List.of();
+    }
+
+    private void fill(ChargeResult[] results, List<StoreCharge> charges, boolean shadow) {
+        for (int i = 0; i < results.length; i++) {
+            StoreCharge charge = charges.get(i);
+            CompiledPolicy policy = charge.compiled();
+            if (policy.isShadow() == shadow) {
+                results[i] =
+                        read(charge, charge.readsHolds(), true, policy.banMicros() > 0, policy.concurrency() != null);
             }
         }
     }
 
-    private ChargeResult answer(StoreCharge claim) {
-        boolean isCharged = charged != null || in.get(step * STEP_BYTES) == 1;
-        LimitResult[] ofRules = new LimitResult[claim.quota().rules().size()];
-        for (int i = 0; i < ofRules.length; i++) {
-            ofRules[i] = next();
+    private ChargeResult read(StoreCharge charge, boolean holds, boolean limits, boolean ban, boolean place) {
+        boolean charged = chargedTotals != null || in.get(step * STEP_BYTES) == 1;
+        long heldTokens = holds ? nextStep().remaining() : 0;
+        LimitResult[] ofLimits = new LimitResult[limits ? charge.limits().size() : 0];
+        for (int i = 0; i < ofLimits.length; i++) {
+            ofLimits[i] = nextStep();
         }
         long banMicros = 0;
-        boolean attempts = false;
-        if (claim.quota().hasStanding()) {
-            LimitResult standing = next();
-            banMicros = standing.waitMicros();
-            attempts = standing.remaining() > 0;
+        if (ban) {
+            LimitResult ofBan = nextStep();
+            banMicros = ofBan.waitMicros();
+            heldTokens += ofBan.remaining();
         }
-        return new ChargeResult(claim, List.of(ofRules), isCharged, banMicros, attempts, ChargeResult.Source.STORE, 0);
+        long placesLeft = place ? nextStep().remaining() : ChargeResult.UNLIMITED_PLACES;
+        return new ChargeResult(
+                charge,
+                List.of(ofLimits),
+                charged,
+                banMicros,
+                heldTokens,
+                placesLeft,
+                ChargeResult.Source.STORE,
+                1,
+                atMicros,
+                0);
     }
 
-    private LimitResult next() {
-        return charged == null ? readings[step++] : charged.readingOf(step++, readings);
+    private LimitResult nextStep() {
+        return chargedTotals == null ? found[step++] : chargedTotals.resultOf(step++, found);
     }
 
     private LimitResult unpack(int index) {
         in.position(index * STEP_BYTES + 1);
         long wait = (long) in.getDouble();
-        long mark = (long) in.getDouble();
-        return new LimitResult(wait, (long) in.getDouble(), (long) in.getDouble(), mark);
+        long refundToken = (long) in.getDouble();
+        return new LimitResult(wait, (long) in.getDouble(), (long) in.getDouble(), refundToken);
     }
 }

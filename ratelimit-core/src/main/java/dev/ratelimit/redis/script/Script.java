@@ -3,7 +3,6 @@ package dev.ratelimit.redis.script;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.ratelimit.Algorithm;
-import dev.ratelimit.redis.ScriptConnection;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
@@ -13,8 +12,6 @@ import java.util.Arrays;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Objects;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionStage;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -23,7 +20,7 @@ public final class Script {
     public static final Script DECIDE = new Script(Stream.of(
                     Stream.of("prelude"),
                     Arrays.stream(Algorithm.values()).map(Algorithm::toString),
-                    Stream.of("standing", "decide"))
+                    Stream.of("ban", "holds", "decide"))
             .flatMap(names -> names)
             .toArray(String[]::new));
     public static final Script PROBE = new Script("probe");
@@ -49,17 +46,12 @@ public final class Script {
         }
     }
 
-    public String sha1() {
-        return sha1;
+    public byte[] source() {
+        return source;
     }
 
-    /** NOSCRIPT means that nothing ran, so sending the source after it cannot charge twice. */
-    public CompletionStage<byte[]> run(ScriptConnection connection, byte[][] keys, byte[] argument) {
-        return connection
-                .evalSha(sha1, keys, argument)
-                .exceptionallyCompose(failure -> dev.ratelimit.redis.Failures.mention(failure, "NOSCRIPT")
-                        ? connection.eval(source, keys, argument)
-                        : CompletableFuture.failedFuture(failure));
+    public String sha1() {
+        return sha1;
     }
 
     /** The argument of the scripts that take text: each field ends in NUL. */

@@ -19,19 +19,21 @@ final class Steps {
 
     enum Kind {
         CHARGE,
-        PEEK,
-        /** Charged only if the last {@code CHARGE} was: a shadow claim, after its request's enforced ones. */
-        FOLLOW,
-        /** Has no reply. */
+        /** Charged or refunded whatever is left. */
         ADJUST,
         /** See {@link Totals}. If they are charged the script stops, and otherwise they have no reply. */
-        TOTALS
+        TOTALS,
+        /** Charged only if the last {@code CHARGE} was: a shadow charge, after its request's enforced ones. */
+        FOLLOW,
+        /** Not charged, but may start a ban. */
+        REFUSE,
+        PEEK
     }
 
     /** The most that ends with a step. */
     enum End {
         NOTHING,
-        CLAIM,
+        CHARGE,
         GROUP
     }
 
@@ -45,14 +47,13 @@ final class Steps {
      * Adds a step.
      *
      * @param cost negative for a refund
-     * @param patience the longest wait at which the cost is still charged
-     * @param extra for a decision, the wait past which a refusal earns a ban; for a refund, its charge's mark; for
-     *     totals, how many steps there are from this one to their end
+     * @param mayWait the longest wait at which the cost is still charged
+     * @param refundToken of the charge that is corrected, or zero for the present
      */
-    void add(Kind kind, short rule, short key, long cost, double patience, double extra) {
+    void add(Kind kind, short rule, short key, long cost, double mayWait, long refundToken) {
         packed.put((byte) kind.ordinal()).put((byte) End.NOTHING.ordinal());
         packed.putShort(rule).putShort(key);
-        packed.putDouble((double) cost).putDouble(patience).putDouble(extra);
+        packed.putDouble((double) cost).putDouble(mayWait).putDouble((double) refundToken);
     }
 
     /** Marks the last step. */

@@ -4,6 +4,7 @@ import dev.ratelimit.Algorithm;
 import dev.ratelimit.store.CompiledLimit;
 import dev.ratelimit.store.LimitResult;
 import dev.ratelimit.store.StoreCharge;
+import dev.ratelimit.store.StoreRequest;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -17,13 +18,13 @@ import org.jspecify.annotations.Nullable;
 final class Totals {
     private static final class Total {
         final int index;
-        final CompiledLimit rule;
+        final CompiledLimit limit;
         final short ruleNumber;
         long cost;
 
-        Total(int index, CompiledLimit rule, short ruleNumber) {
+        Total(int index, CompiledLimit limit, short ruleNumber) {
             this.index = index;
-            this.rule = rule;
+            this.limit = limit;
             this.ruleNumber = ruleNumber;
         }
     }
@@ -38,15 +39,18 @@ final class Totals {
         parts = new ArrayList<>(steps);
     }
 
-    /** Returns null if the jobs do not just add up, or share too few keys to be worth a try that can fail. */
-    static @Nullable Totals of(List<Job> jobs, Steps steps, int keyCount) {
+    /** Returns null if the commands do not just add up, or share too few keys to be worth a try that can fail. */
+    static @Nullable Totals of(List<Command> commands, Steps steps, int keyCount) {
         if (4 * keyCount >= 3 * steps.count()) {
             return null;
         }
         Totals totals = new Totals(steps.count());
-        for (Job job : jobs) {
-            for (StoreCharge claim : job.claims) {
-                if (job.peek || job.adjustment != null || !totals.add(claim, steps)) {
+        for (Command command : commands) {
+            if (!(command instanceof Command.Decide decide) || decide.intent() != StoreRequest.Intent.CHARGE) {
+                return null;
+            }
+            for (StoreCharge charge : decide.charges()) {
+                if (!totals.add(charge, steps)) {
                     return null;
                 }
             }
@@ -60,34 +64,37 @@ final class Totals {
 
     Steps steps() {
         Steps steps = new Steps(count());
-        byKey.forEach((key, total) ->
-                steps.add(Steps.Kind.TOTALS, total.ruleNumber, key, total.cost, 0, count() - total.index));
+        byKey.forEach((key, total) -> steps.add(Steps.Kind.TOTALS, total.ruleNumber, key, total.cost, 0, 0));
         steps.end(Steps.End.GROUP);
         return steps;
     }
 
     /** What one of the batch's own steps would have read, given what the totals did. */
-    LimitResult readingOf(int step, LimitResult[] ofTotals) {
+    LimitResult resultOf(int step, LimitResult[] ofTotals) {
         Part part = parts.get(step);
-        CompiledLimit rule = part.total.rule;
+        CompiledLimit limit = part.total.limit;
         LimitResult last = ofTotals[part.total.index];
         long later = part.total.cost - part.costSoFar;
         // Only a bucket is whole sooner for holding less. Rounding twice can leave its reset a microsecond late.
-        long sooner = rule.algorithm() == Algorithm.TOKEN_BUCKET ? later * rule.periodMicros() / rule.tokens() : 0;
-        return new LimitResult(0, last.remaining() + later, last.resetMicros() - sooner, last.mark());
+        long sooner = limit.algorithm() == Algorithm.TOKEN_BUCKET ? later * limit.periodMicros() / limit.tokens() : 0;
+        return new LimitResult(0, last.remaining() + later, last.resetMicros() - sooner, last.refundToken());
     }
 
-    @SuppressWarnings("ReferenceEquality") // Equal rules of two quotas only cost the shortcut.
-    private boolean add(StoreCharge claim, Steps steps) {
-        if (claim.cost() == 0 || claim.quota().isShadow() || claim.quota().hasStanding()) {
+    @SuppressWarnings("ReferenceEquality") // Equal limits of two plans only cost the shortcut.
+    private boolean add(StoreCharge charge, Steps steps) {
+        if (charge.cost() == 0
+                || charge.compiled().isShadow()
+                || charge.readsHolds()
+                || charge.compiled().concurrency() != null) {
             return false;
         }
-        for (CompiledLimit rule : claim.quota().rules()) {
+        for (CompiledLimit limit : charge.limits()) {
             int step = parts.size();
-            Total total = byKey.computeIfAbsent(steps.keyOf(step), key -> new Total(count(), rule, steps.ruleOf(step)));
-            total.cost += claim.cost();
-            long most = Math.min(rule.maxCost(), Long.MAX_VALUE / rule.periodMicros());
-            if (total.rule != rule || total.cost > most || !addsUp(rule.algorithm())) {
+            Total total =
+                    byKey.computeIfAbsent(steps.keyOf(step), key -> new Total(count(), limit, steps.ruleOf(step)));
+            total.cost += charge.cost();
+            long most = Math.min(limit.maxCost(), Long.MAX_VALUE / limit.periodMicros());
+            if (total.limit != limit || total.cost > most || !addsUp(limit.algorithm())) {
                 return false;
             }
             parts.add(new Part(total, total.cost));

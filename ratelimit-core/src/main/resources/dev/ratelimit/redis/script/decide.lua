@@ -1,46 +1,38 @@
--- Runs a batch: reads its keys at once, takes its steps in order, and writes each changed key once.
+-- Runs a batch: takes its steps in order, and writes each changed key once.
 -- Batch.java and Steps.java describe the input, and Reply.java the reply. The twin of the deciding is Trial.java.
 
-local STEP, STEP_BYTES = '<BBHhddd', 30
-local CHARGE, PEEK, FOLLOW, ADJUST, TOTALS = 0, 1, 2, 3, 4
+local CHARGE, ADJUST, TOTALS, FOLLOW, REFUSE, PEEK = 0, 1, 2, 3, 4, 5
 local ENDS_NOTHING, ENDS_GROUP = 0, 2
 local NO_WAIT_FITS = -math.huge
 
--- Placeholders spare Lua growing the tables for a lone decision.
-local stepOf, at = { false }, rulesAt
 for rule = 1, ruleCount do
   local name, tokens, period, capacity, maxWait, maxUsed, calendar
-  name, tokens, period, capacity, maxWait, maxUsed, calendar, at = unpackFrom('<sdddddB', input, at)
+  ruleAt[rule] = at
+  name, tokens, period, capacity, maxWait, maxUsed, calendar, at = unpackFrom(RULE, input, at)
   local edges = calendar == 1 and { unpackFrom('<dddd', input, at) }
   at = edges and edges[5] or at
   stepOf[rule] = algorithms[name](tokens, period, capacity, maxWait, maxUsed, edges)
 end
 
--- By each key's number; only a key that has changed has a life.
--- MGET gives nothing for a key of another type, and SET replaces it, so one bad key harms nobody.
-local keys = KEYS
-local values, lives = wholeKeys > 0 and call('MGET', unpack(keys, 1, wholeKeys)) or {}, { false }
-local reply, replied = { '' }, 0
-
 -- Most groups are admitted, so each is charged as it is read. If a step does not fit, the earlier ones are undone and
 -- the group starts again as refused, which reads every step and keeps only bans and changes of limit.
 local groupAt, repliedBefore, undo, undoable = at, 0, {}, 0
-local refused, lastRefused, usedUpFor = false, false, 0
+local refused, lastRefused = false, false
 local inputBytes = #input
 while at <= inputBytes do
-  local kind, ends, rule, key, cost, patience, extra = unpackFrom(STEP, input, at)
-  refused = refused or kind == PEEK or (lastRefused and kind == FOLLOW)
-  local wait, mark, remaining, reset, value, life =
-    stepOf[rule](values[key], key, cost, refused and NO_WAIT_FITS or patience, refused and usedUpFor or extra)
+  local kind, ends, rule, key, cost, mayWait, chargedToken = unpackFrom(STEP, input, at)
+  refused = refused or (kind >= FOLLOW and (kind > FOLLOW or lastRefused))
+  local wait, refundToken, remaining, reset, value, life =
+    stepOf[rule](values[key], key, voided and 0 or cost, refused and NO_WAIT_FITS or mayWait, chargedToken)
 
-  if wait > patience and not refused then
-    for i = 1, undoable, 3 do
+  if wait > mayWait and not refused then
+    for i = undoable - 2, 1, -3 do
       values[undo[i]], lives[undo[i]] = undo[i + 1], undo[i + 2]
     end
     if kind == TOTALS then
-      groupAt = at + extra * STEP_BYTES
+      groupAt = groupAt + totalCount * STEP_BYTES
     end
-    at, replied, undoable, refused = groupAt, repliedBefore, 0, kind ~= TOTALS
+    at, replied, undoable, refused, onAdmitted = groupAt, repliedBefore, 0, kind ~= TOTALS, nil
   else
     if value and kind ~= PEEK then
       if ends ~= ENDS_GROUP then
@@ -50,20 +42,28 @@ while at <= inputBytes do
       values[key], lives[key] = value, life
     end
     if refused then
-      usedUpFor = ends == ENDS_NOTHING and max(usedUpFor, wait > extra and wait or 0) or 0
+      if ends ~= ENDS_NOTHING then
+        usedUpFor = 0
+      elseif wait > 0 and kind ~= PEEK and (heldTokens == 0 or remaining + heldTokens < cost) then
+        local _, _, _, _, maxWait = unpackFrom(RULE, input, ruleAt[rule])
+        usedUpFor = wait > maxWait and max(usedUpFor, wait) or usedUpFor
+      end
     end
-    if kind ~= ADJUST then
-      replied = replied + 1
-      reply[replied] = pack('<Bdddd', refused and 0 or 1, wait, mark, remaining, reset)
-    end
+    replied = replied + 1
+    reply[replied] = pack('<Bdddd', refused and 0 or 1, wait, refundToken, remaining, reset)
     at = at + STEP_BYTES
     if ends == ENDS_GROUP then
+      if onAdmitted then
+        for _, action in ipairs(onAdmitted) do
+          action()
+        end
+      end
       if kind == CHARGE then
         lastRefused = refused
       elseif kind == TOTALS then
         break
       end
-      groupAt, repliedBefore, undoable, refused = at, replied, 0, false
+      groupAt, repliedBefore, undoable, refused, onAdmitted, voided = at, replied, 0, false, nil, false
     end
   end
 end
@@ -87,4 +87,10 @@ for key = wholeKeys - #keys, wholeKeys do
     end
   end
 end
-return table.concat(reply, '', 1, replied)
+
+local answer = table.concat(reply, '', 1, replied) .. pack('<d', now)
+-- A call with no steps asks after one whose reply was lost. Its receipt keeps that one from running late.
+if lastLife or ruleCount == 0 then
+  call('SET', keys[RECEIPT], input:sub(1, 8) .. answer, 'PX', '600000')
+end
+return answer

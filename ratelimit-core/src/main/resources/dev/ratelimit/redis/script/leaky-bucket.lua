@@ -1,9 +1,9 @@
 -- The twin of LeakyBucket.java.
 algorithms['leaky-bucket'] = function(tokens, period, capacity, maxWait, maxUsed)
-  local MARK_STEP = 0x9E3779B1
+  local TOKEN_STEP = 0x9E3779B1
   return algorithms['token-bucket'](tokens, period, capacity, maxWait, maxUsed, nil, {
-    nextMark = function(mark)
-      return (mark + MARK_STEP) % 2 ^ 32
+    nextToken = function(refundToken)
+      return (refundToken + TOKEN_STEP) % 2 ^ 32
     end,
 
     places = function(fraction)

@@ -1,11 +1,27 @@
--- The decision script is this file, one file for each algorithm, standing.lua and decide.lua, in that order.
+-- The decision script is this file, one file for each algorithm, ban.lua, holds.lua and decide.lua, in that order.
 -- Times are in microseconds. Numbers are doubles, so every value is kept a whole number below 2^53.
 
 local call, pack, unpackFrom, format = redis.call, struct.pack, struct.unpack, string.format
 local floor, min, max = math.floor, math.min, math.max
 
 local input = ARGV[1]
-local clientClock, now, graceMillis, wholeKeys, ruleCount, rulesAt = unpackFrom('<BddHH', input)
+local callNumber, clientClock, now, graceMillis, wholeKeys, ruleCount, totalCount, at = unpackFrom('<dBddHHH', input)
+
+-- By each key's number; only a key that has changed has a life.
+-- MGET gives nothing for a key of another type, and SET replaces it, so one bad key harms nobody.
+local keys = KEYS
+local values, lives = call('MGET', unpack(keys, 1, wholeKeys)), { false, false, false }
+
+-- A call that changes anything leaves its number and its reply in a receipt, so that sending it again changes nothing.
+-- The instance uses a receipt's key for one call at a time, with rising numbers; a lower number is a call that it gave up.
+local RECEIPT = 2
+if values[RECEIPT] and #values[RECEIPT] >= 8 then
+  local ahead = unpackFrom('<d', values[RECEIPT]) - callNumber
+  if ahead >= 0 and ahead < 2 ^ 32 then
+    return ahead == 0 and values[RECEIPT]:sub(9) or ''
+  end
+end
+
 if clientClock == 0 then
   local time = redis.pcall('TIME')
   if time.err then
@@ -20,15 +36,25 @@ local horizon = now + 4e14
 
 -- By name, functions that take a rule (tokens, period, capacity, maxWait, maxUsed, edges) and return its step:
 --
---   step(value, key, cost, patience, mark) -> wait, mark, remaining, reset, newValue, life
+--   step(value, key, cost, mayWait, chargedToken) -> wait, refundToken, remaining, reset, newValue, life
 --
--- A step reads a key's value as of now. It charges a cost whose wait is within the patience, or refunds a negative one
--- if the mark still counts. It gives no new value if the old one will do. Dropping the new value undoes a charge;
--- a refund is never undone.
+-- A step reads a key's value as of now. It charges a cost whose wait is within mayWait, or refunds a negative one if
+-- the charge that gave chargedToken still counts. A positive cost with such a token is charged as of that charge.
+-- It gives no new value if the old one will do. Dropping the new value undoes a charge; a refund is never undone.
 local algorithms = {}
 
--- By number, the keys that their algorithm reads in parts. Each has a method save(value, lifeMillis).
+-- By number, the keys that are not read whole. Each has a method save(value, lifeMillis).
 local paged = {}
+
+-- Each step is one rule on one key; see Steps.java. The placeholders spare Lua growing the tables for a lone decision.
+local RULE, STEP, STEP_BYTES, ANY_WAIT = '<sdddddB', '<BBHhddd', 30, math.huge
+local stepOf, ruleAt, reply, replied = { false }, { false }, { '' }, 0
+
+-- What the steps of one charge tell each other: the budget's held tokens, and how long a limit is used up for.
+local heldTokens, usedUpFor = 0, 0
+
+-- For a group of steps: what to do if it is admitted, and whether the costs of its remaining steps are void.
+local onAdmitted, voided = nil, false
 
 -- The exact quotient and remainder of (a * b + c) / divisor, also where a * b is past 2^53.
 local function divide(a, b, c, divisor)

@@ -64,19 +64,20 @@ algorithms['sliding-log'] = function(tokens, period, _, _, maxUsed)
     return low
   end
 
-  local function enter(log, total)
+  -- Entries stay in order, so tokens from before the last entry join that one.
+  local function enter(log, total, time)
     if total and total > log.total then
-      if log.first > log.last or log.time < now then
-        log.last, log.time = log.last + 1, now
+      if log.first > log.last or log.time < time then
+        log.last, log.time = log.last + 1, time
       end
       log.total, log.kept = total, min(log.kept, log.last - 1)
       log.rewritten[log.last] = pack(ENTRY, log.time, total + refundedUpTo(log, log.last))
     end
   end
 
-  local function refund(log, most, mark)
-    local index = firstReaching(log, mark, 0)
-    if index > log.last or entry(log, index) ~= mark then
+  local function refund(log, most, refundToken)
+    local index = firstReaching(log, refundToken, 0)
+    if index > log.last or entry(log, index) ~= refundToken then
       return
     end
     local refunded = min(most, totalBefore(log, index + 1) - totalBefore(log, index))
@@ -88,31 +89,47 @@ algorithms['sliding-log'] = function(tokens, period, _, _, maxUsed)
     log.kept, log.time = min(log.kept, log.last), log.first <= log.last and entry(log, log.last) or 0
   end
 
-  -- An emptied entry goes, or work that is always handed back would grow the log without bound.
-  local function applyRefunds(log)
-    local refunds, from = log.refunds, log.kept + 1
-    for index in pairs(refunds) do
-      from = min(from, index)
-    end
-    local rewritten, last, before, refunded = {}, from - 1, totalBefore(log, from), 0
-    for index = from, log.last do
-      local time, total = stored(log, index)
-      refunded = refunded + (refunds[index] or 0)
-      if total - refunded > before then
-        last, before = last + 1, total - refunded
-        rewritten[last] = pack(ENTRY, time, before)
+  -- Appends entries to the parts with their totals lowered. It takes a page at a time, as a long log has 100,000.
+  local function appendLowered(parts, entries, from, to, by)
+    for index = from, to, PAGE_SLOTS do
+      local count = min(PAGE_SLOTS, to - index + 1)
+      local layout = '<' .. ('dd'):rep(count)
+      local numbers = { unpackFrom(layout, entries, index * SLOT_BYTES + 1) }
+      for i = 2, 2 * count, 2 do
+        numbers[i] = numbers[i] - by
       end
+      parts[#parts + 1] = pack(layout, unpack(numbers, 1, 2 * count))
     end
-    log.rewritten, log.kept, log.last = rewritten, from - 1, last
+  end
+
+  -- Gives the entries from the first that has changed. An emptied one goes, or work that is always refunded would
+  -- grow the log without bound.
+  local function applyRefunds(log, tail)
+    local indexes = {}
+    for index in pairs(log.refunds) do
+      indexes[#indexes + 1] = index <= log.last and index or nil
+    end
+    table.sort(indexes)
+    local from = min(indexes[1] or log.kept + 1, log.kept + 1)
+    local entries = (from <= log.kept and call('GETRANGE', log.key, slots(from, log.kept)) or '') .. tail
+    local parts, done, refunded, emptied = {}, from, 0, 0
+    for _, index in ipairs(indexes) do
+      appendLowered(parts, entries, done - from, index - 1 - from, refunded)
+      local isEmpty = totalBefore(log, index + 1) == totalBefore(log, index)
+      refunded, done, emptied = refunded + log.refunds[index], isEmpty and index + 1 or index, emptied + (isEmpty and 1 or 0)
+    end
+    appendLowered(parts, entries, done - from, log.last - from, refunded)
+    log.kept, log.last = from - 1, log.last - emptied
+    return table.concat(parts)
   end
 
   local function save(log, total, lifeMillis)
-    enter(log, total)
+    enter(log, total, now)
+    local tail = table.concat(log.rewritten, '', log.kept + 1, log.last)
     if log.refunds then
-      applyRefunds(log)
+      tail = applyRefunds(log, tail)
     end
     local key, first, last, kept = log.key, log.first, log.last, log.kept
-    local tail = table.concat(log.rewritten, '', kept + 1, last)
     if kept >= PAGE_SLOTS and first <= last / 2 then
       call('SETRANGE', key, format('%d', (kept + 1) * SLOT_BYTES), tail)
       call('SETRANGE', key, '0', pack(HEADER, first, last, log.base))
@@ -153,28 +170,31 @@ algorithms['sliding-log'] = function(tokens, period, _, _, maxUsed)
     return log
   end
 
-  return function(value, key, cost, patience, chargedMark)
+  return function(value, key, cost, mayWait, chargedToken)
     local log = paged[key] or open(KEYS[#KEYS + 1 + key])
     paged[key] = log
-    enter(log, value)
+    enter(log, value, now)
+    local isLate = cost > 0 and chargedToken > 0
     if cost < 0 then
-      refund(log, -cost, chargedMark)
+      refund(log, -cost, chargedToken)
+    elseif isLate and chargedToken > now - period then
+      enter(log, min(log.total + cost, log.base + maxUsed), min(chargedToken, now))
     end
 
-    local wait, mark, changed, total, time = 0, 0, cost < 0, log.total, log.first <= log.last and log.time
-    if cost > 0 then
+    local wait, refundToken, changed, total, time = 0, 0, cost < 0 or isLate, log.total, log.first <= log.last and log.time
+    if cost > 0 and not isLate then
       local mustLapse = total + cost - tokens
       -- Only a debt can exceed the limit, and that is charged whatever its wait.
       if mustLapse > log.base and cost <= tokens then
         wait = entry(log, firstReaching(log, 0, mustLapse)) + period - now
       end
-      if wait <= patience then
+      if wait <= mayWait then
         total = min(total + cost, log.base + maxUsed)
         time = total > log.total and max(time or now, now) or time
-        mark, changed = time, true
+        refundToken, changed = time, true
       end
     end
     local reset = time and time + period - now or 0
-    return wait, mark, max(0, tokens - (total - log.base)), reset, changed and total, reset
+    return wait, refundToken, max(0, tokens - (total - log.base)), reset, changed and total, reset
   end
 end

@@ -1,6 +1,6 @@
 -- The twin of SlidingWindow.java.
 algorithms['sliding-window'] = function(tokens, period, _, _, maxUsed, edges)
-  return function(value, _, cost, patience, chargedMark)
+  return function(value, _, cost, mayWait, chargedToken)
     local STORED, BYTES = '<I7I7I7I7', 28
     local starts, ends, current, previous = 0, 0, 0, 0
     if value and #value == BYTES then
@@ -17,8 +17,8 @@ algorithms['sliding-window'] = function(tokens, period, _, _, maxUsed, edges)
     local _, nextEnds = window(period, edges, ends)
     local length = ends - starts
 
-    local wait, mark = 0, 0
-    if cost > 0 then
+    local wait, refundToken = 0, 0
+    if cost > 0 and (chargedToken == 0 or chargedToken >= ends) then
       local counted, weighing = min(current, tokens), min(previous, tokens)
       local room = tokens - counted - cost
       -- Only a debt can exceed the limit, and that is charged whatever its wait.
@@ -27,18 +27,18 @@ algorithms['sliding-window'] = function(tokens, period, _, _, maxUsed, edges)
       elseif room >= 0 and room < weighing then
         wait = max(0, ends - divide(room, length, 0, weighing) - now)
       end
-      if wait <= patience then
-        current, mark = min(current + cost, maxUsed), ends
+      if wait <= mayWait then
+        current, refundToken = min(current + cost, maxUsed), ends
       end
-    elseif cost < 0 and chargedMark == ends then
+    elseif cost < 0 and chargedToken == ends then
       current = max(0, current + cost)
-    elseif cost < 0 and chargedMark == starts then
-      previous = max(0, previous + cost)
+    elseif cost ~= 0 and chargedToken == starts then
+      previous = max(0, min(previous + cost, maxUsed))
     end
 
     local weighted = previous > 0 and divide(min(previous, tokens), min(ends - now, length), length - 1, length) or 0
     local reset = current > 0 and nextEnds - now or previous > 0 and ends - now or 0
-    value = (cost < 0 or mark > 0) and pack(STORED, starts, ends, current, previous)
-    return wait, mark, max(0, tokens - current - weighted), reset, value, reset
+    value = cost ~= 0 and wait <= mayWait and pack(STORED, starts, ends, current, previous)
+    return wait, refundToken, max(0, tokens - current - weighted), reset, value, reset
   end
 end

@@ -3,7 +3,9 @@ package dev.ratelimit.spring.autoconfigure;
 import dev.ratelimit.DecisionListener;
 import dev.ratelimit.RateLimiter;
 import dev.ratelimit.Store;
+import dev.ratelimit.memory.MemoryCap;
 import dev.ratelimit.memory.MemoryStore;
+import dev.ratelimit.spring.policy.InvalidSettingException;
 import dev.ratelimit.spring.redis.RedisStoreLifecycle;
 import java.time.Clock;
 import java.util.Objects;
@@ -58,11 +60,10 @@ public final class RateLimitAutoConfiguration {
         if (!properties.enabled()) {
             return MemoryStore.create();
         }
-        long maxCallers =
-                PolicyCompiler.inRange("memory.max-callers", properties.memory().maxCallers(), 1, Integer.MAX_VALUE);
+        MemoryCap cap = memoryCap(properties.memory());
         return properties.store() == RateLimitProperties.StoreType.MEMORY
-                ? MemoryStore.create(clock(properties, context), maxCallers)
-                : RedisStores.create(properties, maxCallers, context);
+                ? MemoryStore.create(clock(properties, context), cap)
+                : RedisStores.create(properties, cap, context);
     }
 
     @Bean
@@ -97,9 +98,7 @@ public final class RateLimitAutoConfiguration {
                 .clock(clock(properties, context));
         policies.ifAvailable(
                 compiled -> compiled.settings().configured().forEach(given -> limiter.policy(given.policy())));
-        Stream.concat(listeners.orderedStream(), namespace.listener().stream())
-                .reduce(RateLimitAutoConfiguration::both)
-                .ifPresent(limiter::listener);
+        Stream.concat(listeners.orderedStream(), namespace.listener().stream()).forEach(limiter::listener);
         return limiter.build();
     }
 
@@ -114,13 +113,17 @@ public final class RateLimitAutoConfiguration {
                 : Clock.systemUTC();
     }
 
-    private static DecisionListener both(DecisionListener first, DecisionListener second) {
-        return (policy, caller, outcome) -> {
-            try {
-                first.decided(policy, caller, outcome);
-            } finally {
-                second.decided(policy, caller, outcome);
-            }
-        };
+    private static MemoryCap memoryCap(RateLimitProperties.Memory memory) {
+        MemoryCap cap = MemoryCap.DEFAULT;
+        if (memory.maxCallers() != null) {
+            cap = cap.withCallers(
+                    PolicyCompiler.inRange("memory.max-callers", memory.maxCallers(), 10, Integer.MAX_VALUE));
+        }
+        if (memory.maxSize() != null && memory.maxSize().toMegabytes() < 1) {
+            throw new InvalidSettingException(
+                    "ratelimit.memory.max-size",
+                    "'" + memory.maxSize() + "' is under 1MB; give it a unit, such as 64MB");
+        }
+        return memory.maxSize() == null ? cap : cap.withBytes(memory.maxSize().toBytes());
     }
 }

@@ -12,6 +12,7 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.ConfigurationProperties;
 import org.springframework.boot.context.properties.bind.DefaultValue;
+import org.springframework.util.unit.DataSize;
 
 /**
  * The {@code ratelimit.*} properties as they were written. Limits, durations and costs are text here, since Spring's
@@ -148,9 +149,11 @@ public record RateLimitProperties(
     /**
      * Usage that is kept in this instance.
      *
-     * @param maxCallers Most budgets to keep in memory, as the store or while Redis is down.
+     * @param maxSize Most heap for callers' budgets. The default is an eighth of the largest heap.
+     * @param maxCallers Most budgets to keep, whatever their size.
      */
-    public record Memory(@DefaultValue("250000") long maxCallers) {}
+    public record Memory(
+            @Nullable DataSize maxSize, @Nullable Long maxCallers) {}
 
     /** Leaves out the secret. */
     @Override

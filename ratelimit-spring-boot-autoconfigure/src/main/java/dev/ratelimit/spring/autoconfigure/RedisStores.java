@@ -2,6 +2,7 @@ package dev.ratelimit.spring.autoconfigure;
 
 import static dev.ratelimit.spring.policy.InvalidSettingException.reading;
 
+import dev.ratelimit.memory.MemoryCap;
 import dev.ratelimit.redis.CallListener;
 import dev.ratelimit.redis.RedisStore;
 import dev.ratelimit.redis.ScriptConnector;
@@ -27,34 +28,21 @@ final class RedisStores {
                 .findFirst();
     }
 
-    static RedisStore create(RateLimitProperties properties, long maxLocalCallers, ApplicationContext context) {
+    static RedisStore create(RateLimitProperties properties, MemoryCap memoryCap, ApplicationContext context) {
         RateLimitProperties.Redis redis = properties.redis();
         Duration timeout = reading("ratelimit.redis.timeout", () -> Durations.parse(redis.timeout()));
         String namespace = namespace(properties, context).orElse(UNNAMED);
         RedisStore.Builder store = RedisStore.builder(context.getBeanProvider(ScriptConnector.class)
                         .getIfAvailable(() -> ApplicationRedis.connector(context)))
-                .maxLocalCallers(maxLocalCallers);
+                .memoryCap(memoryCap);
         set("namespace", namespace, () -> store.namespace(namespace.strip()));
         set("redis.timeout", redis.timeout(), () -> store.timeout(timeout));
         set("redis.shards", redis.shards(), () -> store.shards(redis.shards()));
         if (redis.clock() == RateLimitProperties.ClockSource.CLIENT) {
             store.clientClock(RateLimitAutoConfiguration.clock(properties, context));
         }
-        context.getBeanProvider(CallListener.class)
-                .orderedStream()
-                .reduce(RedisStores::both)
-                .ifPresent(store::callListener);
-        return store.build();
-    }
-
-    private static CallListener both(CallListener first, CallListener second) {
-        return (decisions, nanos) -> {
-            try {
-                first.called(decisions, nanos);
-            } finally {
-                second.called(decisions, nanos);
-            }
-        };
+        context.getBeanProvider(CallListener.class).orderedStream().forEach(store::callListener);
+        return store.buildUnstarted();
     }
 
     private static void set(String setting, Object value, Runnable setter) {

@@ -9,6 +9,5 @@ final class ScriptHints implements RuntimeHintsRegistrar {
     @Override
     public void registerHints(RuntimeHints hints, @Nullable ClassLoader loader) {
         hints.resources().registerPattern("dev/ratelimit/redis/script/*.lua");
-        hints.resources().registerPattern("dev/ratelimit/spring/redis/*.lua");
     }
 }

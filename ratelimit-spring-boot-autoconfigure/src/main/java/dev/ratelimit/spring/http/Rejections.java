@@ -89,6 +89,7 @@ final class Rejections {
         String retry = " Retry in " + retrySeconds + (retrySeconds == 1 ? " second." : " seconds.");
         return switch (refusal) {
             case RATE_LIMITED -> "Too many requests." + retry;
+            case TOO_MANY_CONCURRENT -> "Too many requests at the same time." + retry;
             case COST_EXCEEDS_LIMIT -> "This request costs more than the limit ever allows.";
             case BLOCKED -> "This caller is blocked.";
             case RATE_LIMITER_UNAVAILABLE -> "The rate limiter is unavailable." + retry;

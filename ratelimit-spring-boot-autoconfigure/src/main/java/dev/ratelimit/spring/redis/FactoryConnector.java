@@ -6,6 +6,7 @@ import dev.ratelimit.redis.ScriptConnector;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ConcurrentHashMap;
@@ -13,19 +14,24 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+import org.springframework.data.redis.RedisConnectionFailureException;
 import org.springframework.data.redis.connection.RedisConnection;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
 import org.springframework.data.redis.connection.RedisScriptingCommands;
+import org.springframework.data.redis.connection.ReturnType;
+import org.springframework.util.ObjectUtils;
 
 /** Runs scripts through any connection factory. Its commands block, so each connection has a thread. */
 final class FactoryConnector implements ScriptConnector {
     /** For each shard. A call that hangs keeps its thread, and one of the application's connections, until it ends. */
     private static final int MAX_THREADS = 3;
 
-    private final RedisConnectionFactory factory;
-    private final Map<ByteBuffer, Shard> shards = new ConcurrentHashMap<>();
+    /** When a server closes idle connections, a pool lends each of them once more. It holds 8 by default. */
+    private static final int MAX_TRIES = 10;
 
-    private record Shard(Fence fence, List<ExecutorService> threads) {}
+    private final RedisConnectionFactory factory;
+    private final Map<ByteBuffer, List<ExecutorService>> threadsByShard = new ConcurrentHashMap<>();
 
     FactoryConnector(RedisConnectionFactory factory) {
         this.factory = factory;
@@ -33,20 +39,24 @@ final class FactoryConnector implements ScriptConnector {
 
     @Override
     public ScriptConnection connect(byte[] key) {
-        Shard shard = shards.computeIfAbsent(
-                ByteBuffer.wrap(key), k -> new Shard(new Fence(key), new CopyOnWriteArrayList<>()));
-        shard.threads.removeIf(ExecutorService::isTerminated);
-        if (shard.threads.size() >= MAX_THREADS) {
+        List<ExecutorService> threads =
+                threadsByShard.computeIfAbsent(ByteBuffer.wrap(key), k -> new CopyOnWriteArrayList<>());
+        threads.removeIf(ExecutorService::isTerminated);
+        if (threads.size() >= MAX_THREADS) {
             throw new StoreUnavailableException("earlier calls still hang in the application's Redis client", null);
         }
         ExecutorService thread = Executors.newSingleThreadExecutor(FactoryConnector::newThread);
-        shard.threads.add(thread);
-        return new Connection(shard.fence, thread);
+        threads.add(thread);
+        return new Connection(thread);
     }
 
     @Override
     public void close() {
-        shards.values().forEach(shard -> shard.threads.forEach(ExecutorService::shutdownNow));
+        threadsByShard.values().forEach(threads -> threads.forEach(ExecutorService::shutdownNow));
+    }
+
+    private static byte[][] join(byte[][] keys, byte[] argument) {
+        return ObjectUtils.addObjectToArray(keys, argument);
     }
 
     private static Thread newThread(Runnable work) {
@@ -56,22 +66,25 @@ final class FactoryConnector implements ScriptConnector {
     }
 
     private final class Connection implements ScriptConnection {
-        private final Fence fence;
         private final ExecutorService thread;
 
-        Connection(Fence fence, ExecutorService thread) {
-            this.fence = fence;
+        Connection(ExecutorService thread) {
             this.thread = thread;
         }
 
         @Override
         public CompletionStage<byte[]> evalSha(String sha1, byte[][] keys, byte[] argument) {
-            return submit(redis -> fence.evalSha(redis, sha1, keys, argument));
+            return submit(redis -> redis.evalSha(sha1, ReturnType.VALUE, keys.length, join(keys, argument)));
         }
 
         @Override
         public CompletionStage<byte[]> eval(byte[] script, byte[][] keys, byte[] argument) {
-            return submit(redis -> fence.eval(redis, script, keys, argument));
+            return submit(redis -> redis.eval(script, ReturnType.VALUE, keys.length, join(keys, argument)));
+        }
+
+        @Override
+        public int maxCallsInFlight() {
+            return 1;
         }
 
         /** No interrupt: Jedis rereads a cluster's slots only if it is left to finish its retries. */
@@ -80,16 +93,22 @@ final class FactoryConnector implements ScriptConnector {
             thread.shutdown();
         }
 
-        private CompletionStage<byte[]> submit(Function<RedisScriptingCommands, byte[]> call) {
+        private CompletionStage<byte[]> submit(Function<RedisScriptingCommands, byte @Nullable []> call) {
             return CompletableFuture.supplyAsync(() -> run(call), thread);
         }
 
         /** Borrows for each call, since shards that each kept a connection could empty the application's pool. */
-        private byte[] run(Function<RedisScriptingCommands, byte[]> call) {
-            requireOpen();
-            try (RedisConnection redis = factory.getConnection()) {
+        private byte[] run(Function<RedisScriptingCommands, byte @Nullable []> call) {
+            for (int tries = 1; ; tries++) {
                 requireOpen();
-                return call.apply(redis.scriptingCommands());
+                try (RedisConnection redis = factory.getConnection()) {
+                    requireOpen();
+                    return Objects.requireNonNull(call.apply(redis.scriptingCommands()));
+                } catch (RedisConnectionFailureException e) {
+                    if (tries == MAX_TRIES) {
+                        throw e;
+                    }
+                }
             }
         }
 

@@ -79,6 +79,7 @@ class InvalidPropertiesTest {
             trusted-proxies: 10.0.0.0/33           ¦ trusted-proxies ¦ '10.0.0.0/33'
             ipv6-prefix: 129                       ¦ ipv6-prefix     ¦ '129' is out of range; write 1 to 128
             max-waiting: -1                        ¦ max-waiting     ¦ '-1' is out of range
+            memory.max-size: 64                    ¦ memory.max-size ¦ give it a unit
             memory.max-callers: 0                  ¦ memory.max-callers ¦ '0' is out of range
             api-key-header: 'X-Key: abc'           ¦ api-key-header  ¦ write the name alone
             exempt.paths: /static/.+               ¦ exempt.paths    ¦ regular expression

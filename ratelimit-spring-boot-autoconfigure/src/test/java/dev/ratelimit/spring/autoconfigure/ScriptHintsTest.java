@@ -17,7 +17,7 @@ class ScriptHintsTest {
         Resource[] scripts =
                 new PathMatchingResourcePatternResolver().getResources("classpath*:dev/ratelimit/**/*.lua");
 
-        assertThat(scripts).extracting(Resource::getFilename).contains("decide.lua", "once.lua");
+        assertThat(scripts).extracting(Resource::getFilename).contains("decide.lua", "holds.lua");
         for (Resource script : scripts) {
             String url = script.getURL().toString();
             String path = url.substring(url.lastIndexOf("dev/ratelimit/"));

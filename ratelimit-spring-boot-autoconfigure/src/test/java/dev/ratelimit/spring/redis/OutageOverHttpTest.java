@@ -56,7 +56,7 @@ class OutageOverHttpTest {
         redis.freeze();
         long began = System.nanoTime();
         List<Integer> statuses = Crowd.run(10, thread -> app.get("/local").status());
-        assertThat(Duration.ofNanos(System.nanoTime() - began)).isLessThan(Load.LONGEST_WAIT.multipliedBy(2));
+        assertThat(Duration.ofNanos(System.nanoTime() - began)).isLessThan(Load.LONGEST_WAIT);
         assertThat(statuses)
                 .containsOnly(200, 429)
                 .filteredOn(status -> status == 200)

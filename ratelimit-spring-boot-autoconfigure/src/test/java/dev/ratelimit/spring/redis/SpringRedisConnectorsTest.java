@@ -167,12 +167,10 @@ class SpringRedisConnectorsTest {
     }
 
     private void assertChargesOnce(TcpProxy proxy, ScriptConnector connector) {
-        RateLimiter limiter =
-                fleet.add(connector, store -> store.timeout(Duration.ofSeconds(10)), Policy.of("marked", "10/366d"));
+        RateLimiter limiter = fleet.add(connector, Policy.of("marked", "10/366d"));
         proxy.loseReplyTo("marked", true);
-        assertThat(limiter.tryAcquire("marked", "unlucky").degraded()).isTrue();
-        fleet.assertRecovers();
-        fleet.assertOneOutage("sent a call again");
+        assertThat(limiter.tryAcquire("marked", "unlucky").remaining()).isEqualTo(9);
+        fleet.assertNoOutage();
         assertThat(limiter.peek("marked", "unlucky").remaining()).isEqualTo(9);
     }
 }

@@ -1,0 +1,263 @@
+package dev.ratelimit.redis;
+
+import dev.ratelimit.memory.Account;
+import dev.ratelimit.memory.BudgetKey;
+import dev.ratelimit.redis.script.Command.Correction;
+import dev.ratelimit.redis.script.Command.Report;
+import dev.ratelimit.store.Adjustment;
+import dev.ratelimit.store.ChargeResult;
+import dev.ratelimit.store.CompiledPolicy;
+import dev.ratelimit.store.LimitResult;
+import dev.ratelimit.store.StoreCharge;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.atomic.AtomicIntegerFieldUpdater;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What this instance knows of one budget: what Redis last told, the share that it makes of that in an outage, what it
+ * has yet to report, and a refusal to repeat. Whoever changes it holds its monitor.
+ */
+final class Balance extends Account {
+    private static final int BYTES = 130;
+    private static final int NUMBERS_PER_LIMIT = 3;
+    private static final long[] NO_LIMITS = {};
+
+    /** Usage that only this instance knows of is worth more than what Redis can tell again. */
+    private static final float WORTH_OF_UNREPORTED = 0.5f;
+
+    private static final AtomicIntegerFieldUpdater<Balance> CHANGES =
+            AtomicIntegerFieldUpdater.newUpdater(Balance.class, "changes");
+
+    // What Redis last told. Numbers rather than the result itself, so that a decision leaves the collector nothing to
+    // keep.
+    private @Nullable CompiledPolicy toldOf;
+    private long[] toldLimits = NO_LIMITS;
+    private long toldCost;
+    private long toldAtMicros;
+    private long bannedUntil;
+    private long heldTokens;
+    private long placesLeft = ChargeResult.UNLIMITED_PLACES;
+
+    /** Replies are recorded by their callers' threads, in any order. One that is not later than this is out of date. */
+    private long sequence;
+
+    /** Zero while there is no share. */
+    private int instances;
+
+    private long sharedSinceMicros;
+    private volatile @Nullable Unreported unreported;
+    private volatile @Nullable CachedRefusal refusal;
+
+    /** Counts this instance's charges, refunds and resets, each of which makes a cached refusal untrue. It starts anywhere, so that a balance which was dropped and made again has another count. */
+    private volatile int changes = ThreadLocalRandom.current().nextInt();
+
+    Balance(BudgetKey key) {
+        super(key);
+    }
+
+    /** Takes note of Redis's decision. That has seen all that was reported, so the next share starts from it. */
+    void recordDecision(ChargeResult result, long itsSequence) {
+        // A global budget is charged all the time, by other callers, whose traffic no Retry-After can allow for.
+        if (result.charged() && !result.charge().policy().isGlobal()) {
+            changed();
+            forgetRefusal();
+        }
+        if (itsSequence > sequence) {
+            bannedUntil = result.banMicros() == 0 ? 0 : result.atMicros() + result.banMicros();
+            heldTokens = result.heldTokens();
+            placesLeft = result.placesLeft();
+            toldCost = result.charge().cost();
+            recordLimits(result, itsSequence);
+            rank(result);
+        }
+    }
+
+    /** Takes note of what Redis read as it applied an adjustment, which is only what that touched. */
+    void recordAdjustment(Adjustment adjustment, ChargeResult result, long itsSequence) {
+        if (itsSequence > sequence) {
+            heldTokens = adjustment.hold() == Adjustment.Change.NONE ? heldTokens : result.heldTokens();
+            placesLeft = adjustment.place() == Adjustment.Change.NONE ? placesLeft : result.placesLeft();
+            if (!result.limits().isEmpty()) {
+                toldCost = 0;
+                recordLimits(result, itsSequence);
+                rank(told(result.charge().compiled()));
+            }
+        }
+    }
+
+    /** Makes this a share among so many instances. Nothing that Redis was asked up to this sequence replaces it. */
+    void share(int among, long lastSequence, long now) {
+        boolean isNew = instances == 0;
+        instances = among;
+        sequence = Math.max(sequence, lastSequence);
+        if (isNew) {
+            sharedSinceMicros = now;
+            if (toldOf != null) {
+                restore(told(toldOf));
+            }
+        }
+    }
+
+    /** Applies a correction to the share. One for a charge on an earlier share is already in what Redis told since. */
+    void adjustShare(Adjustment adjustment, long now) {
+        if (adjustment.receipt().source() == ChargeResult.Source.STORE) {
+            adjustRestored(adjustment, now);
+        } else if (instances > 0 && adjustment.receipt().atMicros() >= sharedSinceMicros) {
+            adjust(adjustment, now);
+        }
+    }
+
+    void addUnreported(Shard shard, Correction correction, long now) {
+        Unreported current = unreported;
+        if (current == null) {
+            current = new Unreported(shard);
+            unreported = current;
+        }
+        current.add(correction, now);
+    }
+
+    boolean hasUnreportedFor(Shard shard) {
+        Unreported current = unreported;
+        return current != null && current.shard == shard;
+    }
+
+    /**
+     * Gives what is unreported to a queue, and keeps what that does not take.
+     *
+     * <p>A bucket refilled during the outage, and Redis's copy has not been drawn on. Charging it all that a ten-minute
+     * outage admitted at 60/min would lock the caller out for nine more, so only what has yet to refill is reported.
+     */
+    void handOverUnreported(long now, Predicate<Correction> queue) {
+        Unreported current = unreported;
+        if (current == null) {
+            return;
+        }
+        Unreported rest = null;
+        for (Correction correction : current.take(now)) {
+            Correction due =
+                    correction instanceof Report report && report.limit().isBucket() && instances > 0
+                            ? report.withTokens(Math.min(report.tokens(), unrefilled(report.limit(), now)))
+                            : correction;
+            boolean isNothing = due instanceof Report report && report.tokens() == 0;
+            if (!isNothing && !queue.test(due)) {
+                rest = rest == null ? new Unreported(current.shard) : rest;
+                rest.add(due, now);
+            }
+        }
+        unreported = rest;
+    }
+
+    /** Forgets everything, and ignores the replies to what was asked up to this sequence. */
+    void reset(long lastSequence) {
+        dropShare();
+        toldOf = null;
+        bannedUntil = 0;
+        unreported = null;
+        sequence = Math.max(sequence, lastSequence);
+        changed();
+    }
+
+    @Nullable
+    CachedRefusal refusal() {
+        return refusal;
+    }
+
+    void rememberRefusal(CachedRefusal cached) {
+        refusal = cached;
+    }
+
+    int changes() {
+        return changes;
+    }
+
+    void changed() {
+        CHANGES.incrementAndGet(this);
+    }
+
+    @Override
+    protected int instances() {
+        return Math.max(1, instances);
+    }
+
+    @Override
+    protected ChargeResult.Source source() {
+        return ChargeResult.Source.LOCAL_SHARE;
+    }
+
+    @Override
+    protected long bytes() {
+        Unreported pending = unreported;
+        CachedRefusal cached = refusal;
+        return super.bytes()
+                + BYTES
+                + (long) Long.BYTES * toldLimits.length
+                + (pending == null ? 0 : pending.bytes())
+                + (cached == null ? 0 : cached.bytes());
+    }
+
+    @Override
+    protected long expiry() {
+        return unreported != null ? Long.MAX_VALUE : Math.max(super.expiry(), rankedUntil());
+    }
+
+    @Override
+    protected boolean isOnlyRecord(long now) {
+        return unreported != null && now < rankedUntil();
+    }
+
+    @Override
+    protected float worth(long now) {
+        return super.worth(now) + (isOnlyRecord(now) ? WORTH_OF_UNREPORTED : 0);
+    }
+
+    @SuppressWarnings("ReferenceEquality") // Even storing the same reference makes work for the collector.
+    private void recordLimits(ChargeResult result, long itsSequence) {
+        sequence = itsSequence;
+        toldAtMicros = result.atMicros();
+        if (toldOf != result.charge().compiled()) {
+            toldOf = result.charge().compiled();
+            toldLimits = new long[NUMBERS_PER_LIMIT * result.limits().size()];
+        }
+        for (int i = 0; i < result.limits().size(); i++) {
+            LimitResult found = result.limits().get(i);
+            toldLimits[NUMBERS_PER_LIMIT * i] = found.waitMicros();
+            toldLimits[NUMBERS_PER_LIMIT * i + 1] = found.remaining();
+            toldLimits[NUMBERS_PER_LIMIT * i + 2] = found.resetMicros();
+        }
+        if (instances > 0 && unreported == null) {
+            dropShare();
+        }
+    }
+
+    private ChargeResult told(CompiledPolicy policy) {
+        List<LimitResult> limits = new ArrayList<>();
+        for (int i = 0; i < toldLimits.length; i += NUMBERS_PER_LIMIT) {
+            limits.add(new LimitResult(toldLimits[i], toldLimits[i + 1], toldLimits[i + 2], 0));
+        }
+        return new ChargeResult(
+                StoreCharge.of(policy, "", toldCost),
+                limits,
+                false,
+                Math.max(0, bannedUntil - toldAtMicros),
+                heldTokens,
+                placesLeft,
+                ChargeResult.Source.STORE,
+                1,
+                toldAtMicros,
+                0);
+    }
+
+    private void dropShare() {
+        clear();
+        instances = 0;
+    }
+
+    private void forgetRefusal() {
+        if (refusal != null) {
+            refusal = null;
+        }
+    }
+}

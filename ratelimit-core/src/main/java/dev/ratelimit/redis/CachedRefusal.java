@@ -1,0 +1,106 @@
+package dev.ratelimit.redis;
+
+import dev.ratelimit.store.ChargeResult;
+import dev.ratelimit.store.StoreCharge;
+import java.util.Arrays;
+import java.util.List;
+import java.util.function.LongSupplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A refusal that is repeated to the same charges until they could pass, for at most a second, so that a flood does not
+ * reach Redis. Other traffic can only lengthen a wait, so this is exact; the second bounds how long a refund or reset
+ * on another instance goes unseen. A changed limit is compiled anew, and so makes other charges.
+ */
+final class CachedRefusal {
+    private static final long LONGEST_MICROS = 1_000_000;
+    private static final int BYTES_PER_CHARGE = 350;
+
+    private final List<ChargeResult> results;
+    private final int[] changes;
+    private final long repliedMicros;
+    private final long untilMicros;
+
+    private CachedRefusal(List<ChargeResult> results, int[] changes, long repliedMicros, long untilMicros) {
+        this.results = results;
+        this.changes = changes;
+        this.repliedMicros = repliedMicros;
+        this.untilMicros = untilMicros;
+    }
+
+    /** How often each balance has changed so far. */
+    static int[] changesOf(List<Balance> balances) {
+        int[] changes = new int[balances.size()];
+        Arrays.setAll(changes, i -> balances.get(i).changes());
+        return changes;
+    }
+
+    /**
+     * Returns null unless the results are a refusal by Redis that will last. Redis read its clock at some point during
+     * the call, so the refusal expires from when it was asked for, and ages from when it was heard.
+     *
+     * @param changesBefore from before asking, so that a refund which overtook the refusal voids it
+     */
+    static @Nullable CachedRefusal of(
+            List<ChargeResult> results,
+            List<Balance> balances,
+            int[] changesBefore,
+            long askedMicros,
+            LongSupplier clockMicros) {
+        long lasts = 0;
+        for (int i = 0; i < results.size(); i++) {
+            ChargeResult result = results.get(i);
+            if (result.source() != ChargeResult.Source.STORE) {
+                return null;
+            }
+            lasts = result.vetoes() ? Math.max(lasts, result.certainRetryMicros()) : lasts;
+        }
+        if (lasts == 0) {
+            return null;
+        }
+        // Across shards, the budgets that did not refuse were charged and refunded for this very request.
+        int[] changes = changesOf(balances);
+        for (int i = 0; i < changes.length; i++) {
+            changes[i] = results.get(i).vetoes() ? changesBefore[i] : changes[i];
+        }
+        return new CachedRefusal(
+                results, changes, clockMicros.getAsLong(), askedMicros + Math.min(lasts, LONGEST_MICROS));
+    }
+
+    /** Each balance keeps one refusal. Many API keys behind one address each find theirs under the key. */
+    static @Nullable List<ChargeResult> find(List<StoreCharge> charges, List<Balance> balances, long nowMicros) {
+        for (int i = 0; i < balances.size(); i++) {
+            CachedRefusal cached = balances.get(i).refusal();
+            if (cached != null && cached.holdsFor(charges, balances, nowMicros)) {
+                return cached.agedTo(nowMicros);
+            }
+        }
+        return null;
+    }
+
+    long bytes() {
+        return (long) BYTES_PER_CHARGE * results.size();
+    }
+
+    private boolean holdsFor(List<StoreCharge> charges, List<Balance> current, long nowMicros) {
+        if (nowMicros < repliedMicros || nowMicros >= untilMicros || charges.size() != results.size()) {
+            return false;
+        }
+        for (int i = 0; i < changes.length; i++) {
+            if (current.get(i).changes() != changes[i]
+                    || !charges.get(i).asksTheSameAs(results.get(i).charge())) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    private List<ChargeResult> agedTo(long nowMicros) {
+        if (results.size() == 1) {
+            return List.of(results.get(0).aged(nowMicros - repliedMicros));
+        }
+        ChargeResult[] aged = new ChargeResult[results.size()];
+        Arrays.setAll(aged, i -> results.get(i).aged(nowMicros - repliedMicros));
+        return List.of(aged);
+    }
+}

@@ -1,0 +1,98 @@
+package dev.ratelimit.redis;
+
+import dev.ratelimit.Algorithm;
+import dev.ratelimit.redis.script.Command.Adjust;
+import dev.ratelimit.redis.script.Command.Correction;
+import dev.ratelimit.redis.script.Command.Report;
+import dev.ratelimit.store.Adjustment;
+import dev.ratelimit.store.ChargeResult;
+import dev.ratelimit.store.CompiledLimit;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/** What has happened to one budget that Redis has yet to hear of. However long an outage lasts, it stays small. */
+final class Unreported {
+    private static final int BYTES = 200;
+    private static final int BYTES_PER_REPORT = 100;
+    private static final int BYTES_PER_ADJUSTMENT = 300;
+
+    /** The shard that is to hear of it. */
+    final Shard shard;
+
+    private List<Report> reports = new ArrayList<>(1);
+    private int compactAt = 8;
+
+    /** Corrections to charges that Redis made: one or two for each request that was running when the outage began. */
+    private final List<Adjust> adjustments = new ArrayList<>(0);
+
+    /** By their holds' ids, the places of the requests that are running, which Redis may not know or may have let lapse. */
+    private final Map<Long, Adjust> places = new HashMap<>();
+
+    private record Window(String slot, long refundToken) {}
+
+    Unreported(Shard shard) {
+        this.shard = shard;
+    }
+
+    void add(Correction correction, long now) {
+        if (correction instanceof Report report) {
+            reports.add(report);
+            if (reports.size() >= compactAt) {
+                compact(now);
+            }
+        } else if (correction instanceof Adjust adjust) {
+            add(adjust.adjustment());
+        }
+    }
+
+    /** Gives all that is left to say. */
+    List<Correction> take(long now) {
+        compact(now);
+        List<Correction> all = new ArrayList<>(adjustments);
+        all.addAll(places.values());
+        all.addAll(reports);
+        return all;
+    }
+
+    long bytes() {
+        return BYTES
+                + (long) BYTES_PER_REPORT * reports.size()
+                + (long) BYTES_PER_ADJUSTMENT * (adjustments.size() + places.size());
+    }
+
+    private void add(Adjustment adjustment) {
+        long id = adjustment.charge().hold().id();
+        if (adjustment.place() == Adjustment.Change.RENEW) {
+            places.put(
+                    id,
+                    new Adjust(new Adjustment(adjustment.receipt(), 0, Adjustment.Change.NONE, adjustment.place())));
+        }
+        boolean wasUnknown = adjustment.place() == Adjustment.Change.END
+                && places.remove(id) != null
+                && adjustment.receipt().source() == ChargeResult.Source.LOCAL_SHARE;
+        if (!adjustment.onlyRenews() && !wasUnknown) {
+            adjustments.add(new Adjust(adjustment));
+        }
+    }
+
+    /** Sums the reports for each window, and drops those whose window no longer counts. */
+    private void compact(long now) {
+        Map<Window, Report> sums = new LinkedHashMap<>();
+        for (Report report : reports) {
+            CompiledLimit limit = report.limit();
+            long countsFor = limit.algorithm() == Algorithm.FIXED_WINDOW ? 0 : limit.periodMicros();
+            if (limit.isBucket() || now < report.refundToken() + countsFor) {
+                sums.merge(
+                        new Window(limit.slot(), report.refundToken()),
+                        report,
+                        (sum, next) -> next.withTokens(sum.tokens() + next.tokens()));
+            }
+        }
+        sums.values().removeIf(sum -> sum.tokens() == 0);
+        reports = new ArrayList<>(sums.values());
+        compactAt = 2 * reports.size() + 8;
+    }
+}

@@ -1,0 +1,22 @@
+-- The twin of BanState.java. Its step waits out a ban, and starts one if its charge has found a limit used up.
+-- The value also has a count of attempts in flight and when they lapse, which format 1 kept here before there were
+-- holds. While an instance still writes them they count as held tokens, which is what the step gives as remaining.
+algorithms['ban'] = function(ban, mayStart)
+  return function(value)
+    local STORED, BYTES = '<I7I7I7I7', 28
+    local bannedUntil, sparedUntil, attempts, attemptsUntil = 0, 0, 0, 0
+    if value and #value == BYTES then
+      bannedUntil, sparedUntil, attempts, attemptsUntil = unpackFrom(STORED, value)
+    end
+    if max(bannedUntil, sparedUntil, attemptsUntil) > horizon then
+      bannedUntil, sparedUntil, attemptsUntil = 0, 0, 0
+    end
+    attempts = now < attemptsUntil and attempts or 0
+
+    if usedUpFor > 0 and mayStart == 1 and now >= sparedUntil and attempts == 0 then
+      local spared = max(ban, usedUpFor)
+      return ban, 0, 0, 0, pack(STORED, now + ban, now + spared, 0, 0), spared
+    end
+    return max(0, bannedUntil - now), 0, attempts, 0
+  end
+end
