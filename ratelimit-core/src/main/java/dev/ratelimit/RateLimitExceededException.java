@@ -4,7 +4,8 @@ package dev.ratelimit;
 public final class RateLimitExceededException extends RuntimeException {
     private final transient Decision decision;
 
-    RateLimitExceededException(Decision decision) {
+    /** Takes a decision that refuses, for code that signals the refusal and does not throw it. */
+    public RateLimitExceededException(Decision decision) {
         super(decision.toString(), null, false, false);
         this.decision = decision;
     }

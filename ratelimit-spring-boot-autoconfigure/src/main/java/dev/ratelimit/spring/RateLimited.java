@@ -10,12 +10,14 @@ import java.lang.annotation.Target;
 import org.springframework.core.annotation.AliasFor;
 
 /**
- * Limits a handler method, or every handler of a class.
+ * Limits a handler or any other method of a bean. On a controller it limits every handler, and on another class every
+ * method that is not private or static.
  *
  * <pre>{@code
  * @RateLimited(limit = "5/min")   // this handler's own budget, for each user
  * @RateLimited("reports")         // the budget of a configured policy
  * @RateLimited(cost = 10)         // what a request takes from the policies that it meets
+ * @RateLimited(policy = "login", key = "#login.username")   // keyed by an argument
  * }</pre>
  *
  * <p>It can be repeated, inherited, and put on other annotations. A handler meets the policies of its method and of its
@@ -38,14 +40,21 @@ public @interface RateLimited {
     @AliasFor("value")
     String policy() default "";
 
-    /** Limits such as {@code 5/min}, which give each handler a policy of its own, named after its route. */
+    /** Limits such as {@code 5/min}, which give each method a policy of its own, named after its route or itself. */
     String[] limit() default {};
 
-    /** Whose budget a {@link #limit} is, written as a policy's key. The default is {@code user}. */
+    /**
+     * Whose budget a {@link #limit} is, written as a policy's key. The default is {@code user} on a handler, and else
+     * {@code global}. A key that starts with {@code #} is SpEL over the arguments, which gives text or a {@link
+     * dev.ratelimit.Caller}. It may also replace the key of a {@link #policy}.
+     */
     String key() default "";
 
     /** How a {@link #limit} is counted. */
     Algorithm algorithm() default Algorithm.TOKEN_BUCKET;
+
+    /** How long a call may wait for its turn under a {@link #limit}, such as {@code 30s}, before it is refused. */
+    String maxWait() default "";
 
     /** The tokens that a request takes from every policy that counts cost. */
     long cost() default INHERITED_COST;
@@ -53,7 +62,10 @@ public @interface RateLimited {
     /** The name of a {@link CostResolver} bean, for a cost that depends on the request. */
     String costResolver() default "";
 
-    /** Lifts the class's annotations from one handler. Its own annotations and policies by path still apply. */
+    /** SpEL over the arguments that gives the cost, such as {@code #items.size()}. */
+    String costExpression() default "";
+
+    /** Lifts the class's annotations from one method. Its own annotations and policies by path still apply. */
     @Target({ElementType.METHOD, ElementType.ANNOTATION_TYPE})
     @Retention(RetentionPolicy.RUNTIME)
     @Documented

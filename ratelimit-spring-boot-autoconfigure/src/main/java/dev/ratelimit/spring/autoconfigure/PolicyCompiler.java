@@ -101,7 +101,7 @@ final class PolicyCompiler {
                 requireReachable(plan, key, prefix);
                 policy.plan(plan, rejoined(plans.getOrDefault(plan, List.of())));
             }
-            return new Configured(policy.build(), key, given.paths(), given.exclude(), refundOn);
+            return new Configured(policy.build(), key, given.paths(), given.exclude(), List.of(), refundOn);
         } catch (InvalidPolicyException e) {
             String value = switch (e.setting()) {
                 case "max-wait" -> given.maxWait();

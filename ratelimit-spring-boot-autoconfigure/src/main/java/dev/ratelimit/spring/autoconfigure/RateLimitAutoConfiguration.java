@@ -13,21 +13,21 @@ import java.util.stream.Stream;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.springframework.beans.factory.ObjectProvider;
-import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.beans.factory.config.BeanFactoryPostProcessor;
-import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
 import org.springframework.boot.context.properties.EnableConfigurationProperties;
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Conditional;
+import org.springframework.context.annotation.Import;
 import org.springframework.core.env.ConfigurableEnvironment;
 import org.springframework.core.env.Environment;
 
 /** The store and the {@link RateLimiter}, in any kind of application. An application's own bean replaces either. */
 @AutoConfiguration
 @EnableConfigurationProperties(RateLimitProperties.class)
+@Import(CallsConfiguration.class)
 public final class RateLimitAutoConfiguration {
     /** The name of a {@link Clock} bean for the limiter alone, which the test support uses. */
     public static final String CLOCK_BEAN = "rateLimitClock";
@@ -40,12 +40,6 @@ public final class RateLimitAutoConfiguration {
     @Conditional(OnEnabled.class)
     static BeanFactoryPostProcessor rateLimitPropertyNamesCheck(ConfigurableEnvironment environment) {
         return beans -> PropertyNames.check(environment);
-    }
-
-    @Bean
-    @Conditional(OnEnabled.class)
-    SmartInitializingSingleton rateLimitAnnotationsCheck(ConfigurableListableBeanFactory beans) {
-        return () -> StrayAnnotations.check(beans);
     }
 
     @Bean

@@ -81,7 +81,7 @@ final class WebSettingsCompiler {
                 : Math.min(MAX_WAITING_WITHOUT_THREADS, connections / 2);
     }
 
-    private int maxWaiting(boolean reactive) {
+    int maxWaiting(boolean reactive) {
         Integer stated = properties.maxWaiting();
         if (stated != null) {
             return (int) PolicyCompiler.inRange("max-waiting", stated, 0, Integer.MAX_VALUE);

@@ -146,10 +146,10 @@ final class Handlers {
                         common.policies().stream()
                                 .filter(limits.policies()::contains)
                                 .toList(),
-                        new Cost(
+                        Cost.fixed(
                                 Math.min(common.cost().tokens(), limits.cost().tokens()),
-                                null,
-                                common.cost().where()));
+                                common.cost().where()),
+                        null);
             }
         }
         return common;

@@ -8,9 +8,12 @@ import dev.ratelimit.Mode;
 import dev.ratelimit.Refusal;
 import dev.ratelimit.spring.policy.Admission;
 import dev.ratelimit.spring.policy.Admissions;
+import dev.ratelimit.spring.policy.Arguments;
 import dev.ratelimit.spring.policy.Key;
+import dev.ratelimit.spring.policy.KeySource;
 import dev.ratelimit.spring.policy.KeyedPolicy;
 import dev.ratelimit.spring.policy.MethodLimits;
+import java.lang.reflect.Method;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
@@ -47,6 +50,9 @@ public final class HttpAdmission extends Admission {
     private boolean exemptCaller;
     private boolean authenticationPassed;
     private boolean awaitsUpload;
+
+    /** The handler's arguments, from {@link #bind} until their stage is admitted. */
+    private @Nullable Object @Nullable [] arguments;
 
     HttpAdmission(Admissions shared, HttpRules rules, InboundRequest request) {
         super(shared);
@@ -89,6 +95,29 @@ public final class HttpAdmission extends Admission {
         }
     }
 
+    /** Whether this is the handler that was reached, and a key or the cost is read from its arguments. */
+    public boolean readsArgumentsOf(Method handler) {
+        Arguments read = route.handler().arguments();
+        return read != null && read.areOf(handler);
+    }
+
+    /** Gives the handler's arguments, after which {@link Stage#HANDLER} is decided once more. */
+    public void bind(@Nullable Object[] values, InboundRequest request) {
+        arguments = values;
+        if (route.cost().expression() != null && decision().allowed()) {
+            revise((policy, charged) -> costOn(policy, request));
+        }
+    }
+
+    /** The request's keys, for a call that is made on its behalf. */
+    public KeySource keys(InboundRequest request) {
+        return new RequestKeys(this, request, false);
+    }
+
+    public boolean hasExemptCaller(InboundRequest request) {
+        return rules.exemptions.coverCaller(new RequestKeys(this, request, false), request, true);
+    }
+
     /** Decides the policies that are due. While {@link #awaitsUpload}, call it again for the same stage. */
     public CompletableFuture<Decision> decide(Stage stage, InboundRequest request, Executor executor) {
         if (stage == Stage.AFTER_AUTHENTICATION) {
@@ -99,6 +128,7 @@ public final class HttpAdmission extends Admission {
         // On an exempt path, a charge is handed back unless the credentials prove wrong.
         boolean mayBeRefunded =
                 route.exempt() || (stage != Stage.HANDLER && !route.forecast().certain());
+        mayBeRefunded |= arguments == null && route.readsArguments();
         RequestKeys keys = new RequestKeys(this, request, stage == Stage.HANDLER && request.isUpload());
         if (!isExempt(stage, keys)) {
             for (KeyedPolicy policy : route.policies()) {
@@ -106,7 +136,7 @@ public final class HttpAdmission extends Admission {
                     checkUpload(policy, keys);
                     continue;
                 }
-                if (!applies(policy)) {
+                if (!applies(policy) || awaitsArguments(policy)) {
                     continue;
                 }
                 if (policy.needsAuthentication() && stage == Stage.BEFORE_AUTHENTICATION) {
@@ -141,6 +171,7 @@ public final class HttpAdmission extends Admission {
      * @throws RuntimeException what a resolver threw. That waits until now, or it would be a way round every limit.
      */
     public boolean admit(ResponseHeaders response) {
+        arguments = awaitsUpload ? arguments : null;
         if (route.exempt() && decision().refusal() == Refusal.RATE_LIMITER_UNAVAILABLE) {
             // A probe that fails because Redis does would have every instance restarted.
             exemptCaller();
@@ -225,6 +256,12 @@ public final class HttpAdmission extends Admission {
         return client;
     }
 
+    @Nullable
+    Caller argumentCaller(Key.Part part, KeyedPolicy policy) {
+        return Objects.requireNonNull(route.handler().arguments())
+                .caller(part, policy, Objects.requireNonNull(arguments));
+    }
+
     RequestResolvers resolvers() {
         if (resolvers == null) {
             resolvers = new RequestResolvers();
@@ -253,6 +290,16 @@ public final class HttpAdmission extends Admission {
         if (countsEndings()) {
             endAttempts(policy -> !Credentials.handlerMayCheck(policy, this, request));
         }
+    }
+
+    /**
+     * A policy on paths must also stop requests that never get as far as their arguments. It takes 1 at its usual stage,
+     * which {@link #bind} corrects.
+     */
+    private boolean awaitsArguments(KeyedPolicy policy) {
+        return arguments == null
+                && route.handler().needsArguments(policy)
+                && rules.routes.pathsOf(policy).isEmpty();
     }
 
     private static boolean isInUpload(KeyedPolicy policy, InboundRequest request) {
@@ -343,11 +390,12 @@ public final class HttpAdmission extends Admission {
         if (!policy.countsCost() || route.exempt()) {
             return 1;
         }
-        if (resolver == null) {
-            return route.cost().tokens();
-        }
+        String expression = route.cost().expression();
         try {
-            return resolvers().cost(resolver, request);
+            if (expression != null && arguments != null) {
+                return Objects.requireNonNull(route.handler().arguments()).cost(expression, arguments);
+            }
+            return resolver == null ? route.cost().tokens() : resolvers().cost(resolver, request);
         } catch (RuntimeException e) {
             noteFault(e, policy);
             return 1;

@@ -2,6 +2,7 @@ package dev.ratelimit.spring.http;
 
 import dev.ratelimit.RateLimiter;
 import dev.ratelimit.spring.policy.Admissions;
+import dev.ratelimit.spring.policy.CurrentPolicies;
 import dev.ratelimit.spring.web.RequestListener;
 import java.util.Objects;
 import java.util.function.Supplier;
@@ -16,7 +17,8 @@ public final class HttpLimiter implements SmartInitializingSingleton {
 
     /** Filters are made before the handler mappings and most other beans, so those are looked up later. */
     public HttpLimiter(RateLimiter limiter, WebSettings settings, WebStack stack, ApplicationContext context) {
-        rules = SingletonSupplier.of(() -> new HttpRules(limiter, settings, stack, context.getEnvironment()));
+        rules = SingletonSupplier.of(() -> new HttpRules(
+                limiter, context.getBean(CurrentPolicies.class).get(), settings, stack, context.getEnvironment()));
         admissions = SingletonSupplier.of(() -> new Admissions(
                 limiter,
                 settings.maxWaiting(),

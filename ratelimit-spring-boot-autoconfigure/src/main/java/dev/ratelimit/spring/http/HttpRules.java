@@ -1,6 +1,7 @@
 package dev.ratelimit.spring.http;
 
 import dev.ratelimit.RateLimiter;
+import dev.ratelimit.spring.policy.CompiledPolicies;
 import org.springframework.core.env.Environment;
 
 /** All that the settings and annotations say about requests, compiled and checked. A request keeps the value that it began with. */
@@ -12,9 +13,14 @@ final class HttpRules {
     final LimitHeaders headers;
     final Rejections rejections;
 
-    HttpRules(RateLimiter limiter, WebSettings settings, WebStack stack, Environment environment) {
+    HttpRules(
+            RateLimiter limiter,
+            CompiledPolicies policies,
+            WebSettings settings,
+            WebStack stack,
+            Environment environment) {
         this.settings = settings;
-        routes = new Routes(limiter, settings, stack, environment);
+        routes = new Routes(policies, settings, stack);
         exemptions = new Exemptions(settings);
         addresses = new ClientAddresses(settings.addresses(), settings.proxies());
         headers = new LimitHeaders(settings.properties().headers(), settings.clock());

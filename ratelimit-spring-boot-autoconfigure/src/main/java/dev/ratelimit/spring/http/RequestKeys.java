@@ -37,6 +37,7 @@ record RequestKeys(HttpAdmission admission, InboundRequest request, boolean uplo
             case USER -> Users.callerOf(request.user(true), policy.policy(), request::isUserInRole);
             case CLAIM -> Claims.callerOf(request.user(true), part, policy, request::isUserInRole);
             case BEAN -> admission.resolvers().caller(part.name(), request);
+            case ARGUMENT -> admission.argumentCaller(part, policy);
             case GLOBAL, IP -> null;
         };
     }

@@ -30,6 +30,11 @@ public record Route(
         return forecast.limits();
     }
 
+    /** Whether a key or the cost is read from the handler's arguments. */
+    public boolean readsArguments() {
+        return handler().arguments() != null;
+    }
+
     /** For a path that Spring and the server read differently: it meets the policies of both readings. */
     public Route plus(Route other) {
         if (other.exempt && !exempt) {

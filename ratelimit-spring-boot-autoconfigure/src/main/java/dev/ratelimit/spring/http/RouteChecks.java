@@ -64,8 +64,8 @@ final class RouteChecks {
             }
         }
         highestCosts.forEach((policy, cost) -> {
-            if (!fits(cost, policy, policy.limits())) {
-                throw new InvalidSettingException(cost.where(), neverFits(cost, policy, policy.limits()));
+            if (!cost.fits(policy, policy.limits())) {
+                throw new InvalidSettingException(cost.where(), cost.neverFits(policy, policy.limits()));
             }
         });
         limiter.overrides().addCheck(this::checkOverride);
@@ -76,8 +76,8 @@ final class RouteChecks {
     private void checkOverride(Policy policy, PolicyOverride override) {
         Cost cost = highestCosts.get(policy);
         List<Limit> limits = override.limits();
-        if (cost != null && limits != null && override.fingerprint() == null && !fits(cost, policy, limits)) {
-            throw new IllegalArgumentException(cost.where() + ": " + neverFits(cost, policy, limits));
+        if (cost != null && limits != null && override.fingerprint() == null && !cost.fits(policy, limits)) {
+            throw new IllegalArgumentException(cost.where() + ": " + cost.neverFits(policy, limits));
         }
     }
 
@@ -94,16 +94,6 @@ final class RouteChecks {
                 }
             }
         }
-    }
-
-    private static boolean fits(Cost cost, Policy policy, List<Limit> limits) {
-        return Stream.concat(Stream.of(limits), policy.plans().values().stream())
-                .anyMatch(plan -> plan.stream().allMatch(limit -> cost.tokens() <= limit.capacity()));
-    }
-
-    private static String neverFits(Cost cost, Policy policy, List<Limit> limits) {
-        return "the cost " + cost.tokens() + " can never fit " + limits + " of the policy " + Names.quote(policy.name())
-                + "; lower the cost, raise the limit or its burst, or give the policy count: requests";
     }
 
     private void checkCostIsCounted(Entry<Handler> handler) {
@@ -174,10 +164,10 @@ final class RouteChecks {
         List<String> unreached = new ArrayList<>();
         reach.forEach((name, paths) -> {
             KeyedPolicy policy = routes.policies().find(name);
-            if (policy == null || paths.isEmpty()) {
-                unreached.add(name);
-            } else {
+            if (policy != null && !paths.isEmpty()) {
                 lines.add(describe(policy, paths));
+            } else if (!routes.limitsCalls(name)) {
+                unreached.add(name);
             }
         });
         LOG.info("Rate limits on requests: "

@@ -7,7 +7,6 @@ import dev.ratelimit.spring.policy.KeyedPolicies;
 import dev.ratelimit.spring.policy.KeyedPolicy;
 import dev.ratelimit.spring.policy.MethodLimits;
 import dev.ratelimit.text.Names;
-import java.lang.reflect.Method;
 import java.util.List;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
@@ -23,7 +22,7 @@ public final class RouteInspector {
      *
      * @param key as configuration spells it
      * @param cost what the policy is charged; 1 if a resolver decides
-     * @param costResolver the name of the bean that decides the cost, or null if it is fixed
+     * @param costResolver the name of the bean, or the expression, that decides the cost, or null if it is fixed
      */
     public record Applied(
             Policy policy, String key, long cost, @Nullable String costResolver) {}
@@ -63,11 +62,6 @@ public final class RouteInspector {
         return applied(limiter.rules().routes.of(method.toUpperCase(Locale.ROOT), PathRule.sample(pattern), limits));
     }
 
-    /** Stops start-up for a fault in a handler's annotations. */
-    public void checkAnnotations(Class<?> type, Method method) {
-        limiter.rules().routes.annotations().check(type, method);
-    }
-
     /** The id of the caller at an address. Throws {@link IllegalArgumentException} if the text is none. */
     public String callerAt(String address) {
         return read(address).callerId();
@@ -102,7 +96,7 @@ public final class RouteInspector {
                 .filter(policy -> !route.exempt())
                 .map(policy -> {
                     Cost cost = policy.countsCost() ? route.cost() : Cost.DEFAULT;
-                    return new Applied(policy.policy(), policy.key().toString(), cost.tokens(), cost.resolver());
+                    return new Applied(policy.policy(), policy.key().toString(), cost.tokens(), cost.source());
                 })
                 .toList();
     }

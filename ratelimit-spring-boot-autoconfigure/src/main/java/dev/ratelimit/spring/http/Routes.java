@@ -1,10 +1,9 @@
 package dev.ratelimit.spring.http;
 
-import dev.ratelimit.RateLimiter;
 import dev.ratelimit.spring.http.Handlers.Forecast;
 import dev.ratelimit.spring.http.PathIndex.Entry;
 import dev.ratelimit.spring.http.WebStack.Mapping;
-import dev.ratelimit.spring.policy.Annotations;
+import dev.ratelimit.spring.policy.CompiledPolicies;
 import dev.ratelimit.spring.policy.Cost;
 import dev.ratelimit.spring.policy.InvalidSettingException;
 import dev.ratelimit.spring.policy.KeyedPolicies;
@@ -20,7 +19,6 @@ import java.util.Objects;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import org.springframework.core.env.Environment;
 import org.springframework.http.server.PathContainer;
 import org.springframework.web.method.HandlerMethod;
 import org.springframework.web.util.pattern.PathPattern;
@@ -33,8 +31,7 @@ public final class Routes {
     private final PathIndex<Cost> costs = new PathIndex<>();
     private final PathIndex<Exemption> exemptions = new PathIndex<>();
     private final Map<KeyedPolicy, List<PathRule>> pathsByPolicy = new HashMap<>();
-    private final KeyedPolicies policies;
-    private final Annotations annotations;
+    private final CompiledPolicies compiled;
     private final Handlers handlers;
     private final PathSpellings spellings;
 
@@ -44,13 +41,14 @@ public final class Routes {
         OPERATOR
     }
 
-    Routes(RateLimiter limiter, WebSettings settings, WebStack stack, Environment environment) {
+    Routes(CompiledPolicies compiled, WebSettings settings, WebStack stack) {
+        this.compiled = compiled;
         List<Mapping> mappings = stack.mappings();
         PathPatternParser parser = stack.parser();
-        policies = new KeyedPolicies(limiter, settings.policies(), stack);
-        for (PolicySettings.Configured given : settings.policies().configured()) {
-            KeyedPolicy policy =
-                    Objects.requireNonNull(policies.find(given.policy().name()));
+
+        for (PolicySettings.Configured given : compiled.settings().configured()) {
+            KeyedPolicy policy = Objects.requireNonNull(
+                    compiled.policies().find(given.policy().name()));
             pathsByPolicy.put(policy, PathRule.parseAll(given.property("paths"), given.paths(), parser));
             pathsOf(policy).forEach(rule -> included.add(rule, policy));
             PathRule.parseAll(given.property("exclude"), given.exclude(), parser)
@@ -78,8 +76,8 @@ public final class Routes {
                         .map(Entry::rule)
                         .toList(),
                 stack.versionStrategy());
-        annotations = new Annotations(policies, stack, environment);
-        handlers = new Handlers(mappings, parser, annotations);
+
+        handlers = new Handlers(mappings, parser, compiled.annotations());
     }
 
     /**
@@ -109,12 +107,12 @@ public final class Routes {
         return handler instanceof HandlerMethod method ? handlers.limitsOf(method, route) : MethodLimits.NONE;
     }
 
-    Annotations annotations() {
-        return annotations;
+    boolean limitsCalls(String policy) {
+        return compiled.limitsCalls(policy);
     }
 
     KeyedPolicies policies() {
-        return policies;
+        return compiled.policies();
     }
 
     List<PathRule> pathsOf(KeyedPolicy policy) {
@@ -144,7 +142,7 @@ public final class Routes {
                     prefix + "cost",
                     Names.quote(text) + " is not a cost; write whole tokens, from 0 to 1_000_000_000_000");
         }
-        Cost cost = new Cost(Long.parseLong(digits), null, prefix + "cost");
+        Cost cost = Cost.fixed(Long.parseLong(digits), prefix + "cost");
         PathRule.parseAll(prefix + "paths", given.paths(), parser).forEach(rule -> costs.add(rule, cost));
     }
 
@@ -154,7 +152,7 @@ public final class Routes {
         List<KeyedPolicy> met = new ArrayList<>(handler.policies());
         PathPattern pattern = forecast.pattern();
         for (Entry<KeyedPolicy> entry : included.find(method, paths)) {
-            if (!met.contains(entry.value())) {
+            if (!isIn(met, entry.value())) {
                 met.add(entry.value());
             }
             if (forecast.pattern() == null
@@ -163,7 +161,7 @@ public final class Routes {
             }
         }
         for (Entry<KeyedPolicy> entry : excluded.find(method, paths)) {
-            met.remove(entry.value());
+            met.removeIf(policy -> policy.policy() == entry.value().policy());
         }
         boolean exempt = false;
         boolean operator = false;
@@ -176,12 +174,22 @@ public final class Routes {
                 met, cost(method, paths, handler.cost()), exempt, exempt && operator, forecast, pattern, paths);
     }
 
+    /** An annotation may have given the policy another key. */
+    private static boolean isIn(List<KeyedPolicy> met, KeyedPolicy policy) {
+        for (int i = 0; i < met.size(); i++) {
+            if (met.get(i).policy() == policy.policy()) {
+                return true;
+            }
+        }
+        return false;
+    }
+
     private Cost cost(String method, List<PathContainer> paths, Cost annotated) {
         Entry<Cost> first = null;
         for (Entry<Cost> entry : costs.find(method, paths)) {
             first = first == null || entry.order() < first.order() ? entry : first;
         }
-        return first == null || annotated.resolver() != null ? annotated : first.value();
+        return first == null || annotated.source() != null ? annotated : first.value();
     }
 
     /** Where the endpoint is not exposed on this port, its path may be the application's. */

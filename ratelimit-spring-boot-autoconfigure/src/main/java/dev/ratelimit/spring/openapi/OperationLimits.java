@@ -92,9 +92,11 @@ final class OperationLimits {
     private static String whose(Applied applied) {
         return applied.policy().isGlobal()
                 ? "for all callers together"
-                : Arrays.stream(applied.key().split("\\+"))
-                        .map(OperationLimits::keyPart)
-                        .collect(Collectors.joining(" and ", "per ", ""));
+                : applied.key().startsWith("#")
+                        ? "per caller that the request names"
+                        : Arrays.stream(applied.key().split("\\+"))
+                                .map(OperationLimits::keyPart)
+                                .collect(Collectors.joining(" and ", "per ", ""));
     }
 
     private static String keyPart(String part) {

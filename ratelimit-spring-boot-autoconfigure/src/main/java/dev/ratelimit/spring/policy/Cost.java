@@ -1,13 +1,39 @@
 package dev.ratelimit.spring.policy;
 
+import dev.ratelimit.Limit;
+import dev.ratelimit.Policy;
+import dev.ratelimit.text.Names;
+import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
  * What a request takes from the policies that count cost.
  *
- * @param tokens the cost, unless the bean named {@code resolver} gives it
+ * @param tokens the cost, unless the bean named {@code resolver} or an {@code expression} over the arguments gives it
  * @param where the property or annotation that says so, for messages
  */
-public record Cost(long tokens, @Nullable String resolver, String where) {
-    public static final Cost DEFAULT = new Cost(1, null, "the default cost");
+public record Cost(
+        long tokens, @Nullable String resolver, @Nullable String expression, String where) {
+    public static final Cost DEFAULT = fixed(1, "the default cost");
+
+    public static Cost fixed(long tokens, String where) {
+        return new Cost(tokens, null, null, where);
+    }
+
+    /** The resolver's name or the expression, or null if the cost is fixed. */
+    public @Nullable String source() {
+        return resolver == null ? expression : resolver;
+    }
+
+    /** Whether it fits these limits, or those of one of the policy's plans. */
+    public boolean fits(Policy policy, List<Limit> limits) {
+        return Stream.concat(Stream.of(limits), policy.plans().values().stream())
+                .anyMatch(plan -> plan.stream().allMatch(limit -> tokens <= limit.capacity()));
+    }
+
+    public String neverFits(Policy policy, List<Limit> limits) {
+        return "the cost " + tokens + " can never fit " + limits + " of the policy " + Names.quote(policy.name())
+                + "; lower the cost, raise the limit or its burst, or give the policy count: requests";
+    }
 }

@@ -31,7 +31,9 @@ public final class Key {
         PARAM,
         PATH,
         BEAN,
-        CLAIM;
+        CLAIM,
+        /** An expression over a method's arguments, which only an annotation can give. */
+        ARGUMENT;
 
         boolean isNamed() {
             return compareTo(HEADER) >= 0;
@@ -46,7 +48,7 @@ public final class Key {
     public record Part(Kind kind, String name) {
         @Override
         public String toString() {
-            return kind.isNamed() ? kind + ":" + name : kind.toString();
+            return kind == Kind.ARGUMENT ? name : kind.isNamed() ? kind + ":" + name : kind.toString();
         }
     }
 
@@ -98,6 +100,11 @@ public final class Key {
 
     public boolean readsClaims() {
         return planFrom != null || has(Kind.CLAIM);
+    }
+
+    /** The key that an expression gives in place of this one. The plan comes from where it did. */
+    Key replacedBy(String expression) {
+        return new Key(List.of(new Part(Kind.ARGUMENT, expression)), planFrom);
     }
 
     /** Returns the name of a request header, or throws {@link IllegalArgumentException} if it could not be one. */
@@ -193,6 +200,7 @@ public final class Key {
         String name = kindAndName.length == 2 ? kindAndName[1].strip() : "";
         for (Kind kind : Kind.values()) {
             if (Names.canonical(kind.name()).equals(Names.canonical(kindAndName[0].strip()))
+                    && kind != Kind.ARGUMENT
                     && kind.isNamed() == !name.isEmpty()
                     && !name.contains(",")) {
                 return new Part(kind, kind == Kind.HEADER ? headerName(name) : name);

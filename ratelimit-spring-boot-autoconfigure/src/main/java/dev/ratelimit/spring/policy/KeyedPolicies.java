@@ -29,7 +29,9 @@ public final class KeyedPolicies {
             }
             KeyedPolicy added =
                     add(limiter.policy(given.policy().name()), given.key(), given.refundOn(), given.property("key"));
-            if (given.paths().isEmpty() && given.key().parts().equals(Key.USER.parts())) {
+            if (given.paths().isEmpty()
+                    && given.urls().isEmpty()
+                    && given.key().parts().equals(Key.USER.parts())) {
                 keyless.add(added);
             }
         }
@@ -52,9 +54,26 @@ public final class KeyedPolicies {
     }
 
     public KeyedPolicy named(String name, String where) {
+        KeyedPolicy policy = require(name, where);
+        keyless.remove(policy);
+        return policy;
+    }
+
+    /** The policy, with an expression over a method's arguments in place of its key. */
+    KeyedPolicy keyedBy(String expression, String name, String where) {
+        KeyedPolicy named = require(name, where);
+        if (named.policy().isGlobal()) {
+            throw new InvalidSettingException(
+                    where,
+                    "the policy " + Names.quote(name) + " is global, so the key " + Names.quote(expression)
+                            + " would be ignored; remove one of the two keys");
+        }
+        return new KeyedPolicy(named.policy(), named.key().replacedBy(expression), true, named.refundOn());
+    }
+
+    private KeyedPolicy require(String name, String where) {
         KeyedPolicy known = find(name);
         if (known != null) {
-            keyless.remove(known);
             return known;
         }
         Policy policy = inLimiter(name);
@@ -66,9 +85,11 @@ public final class KeyedPolicies {
                     where,
                     "there is no policy " + Names.quote(name) + "; define it under ratelimit.policies, "
                             + (names.isEmpty() ? "" : "name one of " + names + ", ")
-                            + "or write limit = \"5/min\" for a limit of the handler's own");
+                            + "or write limit = \"5/min\" for a limit of the method's own");
         }
-        return add(policy, policy.isGlobal() ? Key.GLOBAL : Key.USER, Statuses.NONE, where);
+        KeyedPolicy added = add(policy, policy.isGlobal() ? Key.GLOBAL : Key.USER, Statuses.NONE, where);
+        keyless.add(added);
+        return added;
     }
 
     public @Nullable KeyedPolicy find(String name) {
@@ -94,7 +115,7 @@ public final class KeyedPolicies {
         if (key.readsClaims()) {
             Claims.requireSupport(where);
         }
-        boolean needsAuthentication = key.has(Key.Kind.USER) || key.readsClaims();
+        boolean needsAuthentication = key.has(Key.Kind.USER) || key.has(Key.Kind.ARGUMENT) || key.readsClaims();
         for (String name : key.names(Key.Kind.BEAN)) {
             needsAuthentication |= resolvers.requireCallerResolver(name, where);
         }

@@ -20,7 +20,13 @@ public record PolicySettings(
         Consumer<String> requireAddresses,
         boolean hasKeySecret) {
     /** A policy under {@code ratelimit.policies}, with whom and where it limits. */
-    public record Configured(Policy policy, Key key, List<String> paths, List<String> exclude, Statuses refundOn) {
+    public record Configured(
+            Policy policy,
+            Key key,
+            List<String> paths,
+            List<String> exclude,
+            List<UrlPattern> urls,
+            Statuses refundOn) {
         public String property(String setting) {
             return "ratelimit.policies." + policy.name() + "." + setting;
         }

@@ -4,6 +4,7 @@ import dev.ratelimit.spring.http.HttpAdmission;
 import dev.ratelimit.spring.http.HttpLimiter;
 import dev.ratelimit.spring.http.InboundRequest;
 import dev.ratelimit.spring.http.WebSettings;
+import dev.ratelimit.spring.policy.CurrentRequest;
 import java.util.Objects;
 import java.util.function.Supplier;
 import org.springframework.beans.factory.SmartInitializingSingleton;
@@ -68,7 +69,8 @@ final class EntryFilter implements WebFilter, Ordered, SmartInitializingSingleto
                     new LimitedExchange(onward, subscribers.get(ServerCall.class), limiter, stack, refusals.get());
             limited.begin();
             return limited.filter(HttpAdmission.Stage.BEFORE_AUTHENTICATION, onward, chain)
-                    .contextWrite(inner -> inner.put(LimitedExchange.class, limited));
+                    .contextWrite(inner ->
+                            inner.put(LimitedExchange.class, limited).put(CurrentRequest.Reactive.class, limited));
         });
     }
 

@@ -1,11 +1,14 @@
 package dev.ratelimit.spring.reactive;
 
 import dev.ratelimit.spring.http.HttpAdmission;
+import java.lang.reflect.Method;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import org.aopalliance.intercept.MethodInterceptor;
+import org.springframework.aop.Advisor;
 import org.springframework.aop.framework.ProxyFactory;
 import org.springframework.aop.support.NameMatchMethodPointcutAdvisor;
 import org.springframework.beans.DirectFieldAccessor;
@@ -14,8 +17,10 @@ import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.context.ApplicationContext;
 import org.springframework.core.PriorityOrdered;
 import org.springframework.core.annotation.AnnotationAwareOrderComparator;
+import org.springframework.web.method.HandlerMethod;
 import org.springframework.web.reactive.HandlerAdapter;
 import org.springframework.web.reactive.HandlerResult;
+import org.springframework.web.reactive.result.method.InvocableHandlerMethod;
 import org.springframework.web.reactive.result.method.annotation.RequestMappingHandlerAdapter;
 import org.springframework.web.server.ServerWebExchange;
 import reactor.core.publisher.Mono;
@@ -29,6 +34,9 @@ final class HandlerStage implements HandlerAdapter, PriorityOrdered, SmartInitia
 
     /** Actuator's own port has adapters of its own, and inherits this one. */
     private final Map<ApplicationContext, List<HandlerAdapter>> adapters = new ConcurrentHashMap<>();
+
+    /** The handlers that have been reached, and whose limits read their arguments. */
+    private final Set<Method> withArgumentStage = ConcurrentHashMap.newKeySet();
 
     HandlerStage(ApplicationContext context) {
         this.context = context;
@@ -59,7 +67,27 @@ final class HandlerStage implements HandlerAdapter, PriorityOrdered, SmartInitia
         return limited == null
                 ? invoke(exchange, handler)
                 : limited.admit(HttpAdmission.Stage.HANDLER, exchange, handler)
-                        .flatMap(admitted -> admitted ? invoke(exchange, handler) : Mono.empty());
+                        .flatMap(admitted -> admitted ? invokeAdmitted(limited, exchange, handler) : Mono.empty());
+    }
+
+    private Mono<HandlerResult> invokeAdmitted(LimitedExchange limited, ServerWebExchange exchange, Object handler) {
+        if (limited.admission().route().readsArguments() && handler instanceof HandlerMethod method) {
+            withArgumentStage.add(method.getMethod());
+        }
+        return invoke(exchange, handler);
+    }
+
+    /** The adapter asks its finder for each request's handler, with the resolvers of its arguments. */
+    private Advisor argumentStages() {
+        NameMatchMethodPointcutAdvisor advisor = new NameMatchMethodPointcutAdvisor((MethodInterceptor) call -> {
+            Object made = call.proceed();
+            if (made instanceof InvocableHandlerMethod handler && withArgumentStage.contains(handler.getMethod())) {
+                ArgumentStage.install(handler);
+            }
+            return made;
+        });
+        advisor.setMappedName("getRequestMappingMethod");
+        return advisor;
     }
 
     private Mono<HandlerResult> invoke(ServerWebExchange exchange, Object handler) {
@@ -89,7 +117,7 @@ final class HandlerStage implements HandlerAdapter, PriorityOrdered, SmartInitia
      * adapter calls such handlers itself and has no hook before that, so this listens in where it looks for one. For a
      * refusal it finds none, and the error goes on to the limiter's filter.
      */
-    private static void watchExceptions(HandlerAdapter adapter) {
+    private void watchExceptions(HandlerAdapter adapter) {
         DirectFieldAccessor fields = new DirectFieldAccessor(adapter);
         Object finder = Objects.requireNonNull(fields.getPropertyValue("methodResolver"));
         NameMatchMethodPointcutAdvisor listener = new NameMatchMethodPointcutAdvisor((MethodInterceptor) call -> {
@@ -105,7 +133,7 @@ final class HandlerStage implements HandlerAdapter, PriorityOrdered, SmartInitia
         listener.setMappedName("getExceptionHandlerMethod");
         ProxyFactory proxy = new ProxyFactory(finder);
         proxy.setProxyTargetClass(true);
-        proxy.addAdvisor(listener);
+        proxy.addAdvisors(listener, argumentStages());
         // The other methods are called for every request. Frozen, the proxy passes them straight on.
         proxy.setFrozen(true);
         fields.setPropertyValue(

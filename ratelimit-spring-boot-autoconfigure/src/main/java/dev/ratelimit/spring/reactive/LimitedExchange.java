@@ -8,15 +8,19 @@ import dev.ratelimit.spring.http.HttpAdmission.Stage;
 import dev.ratelimit.spring.http.HttpLimiter;
 import dev.ratelimit.spring.http.InboundRequest;
 import dev.ratelimit.spring.http.ResponseHeaders;
+import dev.ratelimit.spring.policy.CurrentRequest;
+import dev.ratelimit.spring.policy.KeySource;
 import java.util.Map;
 import java.util.concurrent.Executor;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.NestedExceptionUtils;
 import org.springframework.http.HttpStatus;
 import org.springframework.http.HttpStatusCode;
 import org.springframework.http.server.reactive.ServerHttpResponse;
 import org.springframework.web.reactive.HandlerMapping;
+import org.springframework.web.server.ResponseStatusException;
 import org.springframework.web.server.ServerWebExchange;
 import org.springframework.web.server.WebFilterChain;
 import reactor.core.publisher.Mono;
@@ -26,7 +30,7 @@ import reactor.core.scheduler.Schedulers;
  * Admits, holds or refuses one WebFlux request, and sees it end. No thread waits meanwhile. It is in the exchange's
  * attributes, and under its class in the handler's Reactor context.
  */
-public final class LimitedExchange {
+public final class LimitedExchange implements CurrentRequest.Reactive {
     private static final String ATTRIBUTE = LimitedExchange.class.getName();
     private static final Mono<Boolean> ADMITTED = Mono.just(true);
 
@@ -66,6 +70,21 @@ public final class LimitedExchange {
         return Mono.defer(() -> answers.run(() -> step.apply(request), executor()));
     }
 
+    @Override
+    public <T> Mono<T> whenKnown(Supplier<T> reader) {
+        return read(inbound -> Mono.just(reader.get()));
+    }
+
+    @Override
+    public <T> T withKeys(Function<KeySource, T> reader) {
+        return reader.apply(admission.keys(request));
+    }
+
+    @Override
+    public boolean isExempt() {
+        return admission.hasExemptCaller(request);
+    }
+
     /** Where the request goes on after a wait. Ask on the thread that is about to wait. */
     public Executor executor() {
         return call.executor();
@@ -95,6 +114,26 @@ public final class LimitedExchange {
 
     /** Gives whether the request may go on. If not, it has been answered. */
     Mono<Boolean> admit(Stage stage, ServerWebExchange exchange, @Nullable Object handler) {
+        return passes(stage, exchange, handler)
+                .flatMap(passed ->
+                        passed ? ADMITTED : refusals.write(admission, exchange).thenReturn(false));
+    }
+
+    /** Charges for the handler's arguments. A refusal is an error, which stops the handler, and which the filter answers. */
+    Mono<Decision> admitArguments(@Nullable Object[] values, ServerWebExchange exchange) {
+        bind(values);
+        return passes(Stage.HANDLER, exchange, null)
+                .map(passed -> admission.decision().orThrow())
+                .switchIfEmpty(Mono.error(() -> new ResponseStatusException(HttpStatus.TOO_MANY_REQUESTS)));
+    }
+
+    private synchronized void bind(@Nullable Object[] values) {
+        if (!ended) {
+            admission.bind(values, request);
+        }
+    }
+
+    private Mono<Boolean> passes(Stage stage, ServerWebExchange exchange, @Nullable Object handler) {
         return Mono.defer(() -> {
             request.follow(exchange);
             Executor executor = executor();
@@ -105,9 +144,9 @@ public final class LimitedExchange {
                     exchange.getAttributes().put(RateLimitContext.DECISION_ATTRIBUTE, decision);
                 }
                 if (!admission.admit(headers())) {
-                    return refusals.write(admission, exchange).thenReturn(false);
+                    return Mono.just(false);
                 }
-                return admission.awaitsUpload() ? admit(stage, exchange, handler) : ADMITTED;
+                return admission.awaitsUpload() ? passes(stage, exchange, handler) : ADMITTED;
             });
         });
     }

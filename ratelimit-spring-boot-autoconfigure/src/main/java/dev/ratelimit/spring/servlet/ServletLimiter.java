@@ -124,6 +124,21 @@ final class ServletLimiter {
     private boolean admit(
             HttpAdmission admission, Stage stage, HttpServletRequest request, HttpServletResponse response)
             throws IOException {
+        try {
+            if (decide(admission, stage, request, response)) {
+                return true;
+            }
+        } catch (CancellationException hungUp) {
+            response.setStatus(HttpStatus.TOO_MANY_REQUESTS.value());
+            return false;
+        }
+        refusals.write(admission, request, response);
+        return false;
+    }
+
+    /** Returns whether the stage admits the request. Throws {@link CancellationException} if the client hangs up first. */
+    boolean decide(HttpAdmission admission, Stage stage, HttpServletRequest request, HttpServletResponse response)
+            throws InterruptedIOException {
         do {
             Decision before = admission.decision();
             CallerThread thread = new CallerThread();
@@ -134,16 +149,12 @@ final class ServletLimiter {
                     request.setAttribute(
                             RateLimitContext.DECISION_ATTRIBUTE, decision == Decision.unlimited() ? null : decision);
                 }
-            } catch (CancellationException hungUp) {
-                response.setStatus(HttpStatus.TOO_MANY_REQUESTS.value());
-                return false;
             } catch (InterruptedException e) {
                 pending.cancel(false);
                 Thread.currentThread().interrupt();
                 throw new InterruptedIOException("Interrupted while the request waited for its turn");
             }
             if (!admission.admit(ServletHeaders.of(response))) {
-                refusals.write(admission, request, response);
                 return false;
             }
         } while (admission.awaitsUpload());

@@ -4,6 +4,7 @@ import dev.ratelimit.DecisionListener;
 import dev.ratelimit.spring.http.HttpLimiter;
 import dev.ratelimit.spring.http.RouteInspector;
 import dev.ratelimit.spring.http.WebSettings;
+import dev.ratelimit.spring.policy.CurrentRequest;
 import jakarta.servlet.DispatcherType;
 import jakarta.servlet.Filter;
 import org.apache.catalina.valves.ValveBase;
@@ -46,6 +47,11 @@ public final class ServletLimiterConfiguration {
     static DecisionListener rateLimitHandlerCharges() {
         return (policy, caller, outcome) ->
                 ServletLimiter.onThisThread().ifPresent(admission -> admission.charged(policy));
+    }
+
+    @Bean
+    CurrentRequest.Finder rateLimitCurrentRequest(ServletLimiter limiter) {
+        return () -> ServletCurrentRequest.onThisThread(limiter);
     }
 
     /** Every handler mapping picks up a bean of this type, however MVC is configured. */

@@ -11,14 +11,9 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
-import org.springframework.boot.test.context.runner.ApplicationContextRunner;
 import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.RestController;
-import org.springframework.web.client.RestClient;
-import org.springframework.web.client.support.RestClientAdapter;
 import org.springframework.web.method.HandlerMethod;
-import org.springframework.web.service.annotation.GetExchange;
-import org.springframework.web.service.invoker.HttpServiceProxyFactory;
 
 class InvalidAnnotationsTest {
     private static final String POLICIES = """
@@ -45,7 +40,7 @@ class InvalidAnnotationsTest {
                 arguments(KeyWithoutLimit.class, "key and algorithm belong to a limit"),
                 arguments(MissingVariable.class, "add {project} to the path"),
                 arguments(ByAddress.class, "or to none if clients connect directly"),
-                arguments(NoHandler.class, "no request handler"));
+                arguments(UnknownArgument.class, "no argument '#nmae'; write one of [#name, #p0, #a0]"));
     }
 
     @ParameterizedTest
@@ -63,34 +58,6 @@ class InvalidAnnotationsTest {
         void run() {}
     }
 
-    interface Client {
-        @GetExchange("/reports")
-        @RateLimited(limit = "5/min")
-        String fetch();
-    }
-
-    @Test
-    void alsoOnAnHttpClientWhoseMappingsLookLikeAControllers() {
-        Contexts.web(POLICIES)
-                .withBean(
-                        Client.class,
-                        () -> HttpServiceProxyFactory.builderFor(RestClientAdapter.create(RestClient.create()))
-                                .build()
-                                .createClient(Client.class))
-                .run(context -> assertThat(Contexts.analysis(context))
-                        .contains(Client.class.getName() + ".fetch()", "no request handler"));
-    }
-
-    @Test
-    void alsoOnAClassWithoutHandlersInAnApplicationWithoutAServer() {
-        new ApplicationContextRunner()
-                .withConfiguration(Contexts.OURS)
-                .withPropertyValues("ratelimit.store=memory")
-                .withBean(LimitedService.class)
-                .run(context ->
-                        assertThat(Contexts.analysis(context)).contains("LimitedService", "RateLimiter.tryAcquire"));
-    }
-
     @Test
     void aCostThatFitsOnePlanIsFine() {
         Contexts.web(POLICIES).withBean(FitsAPlan.class).run(context -> {
@@ -103,12 +70,11 @@ class InvalidAnnotationsTest {
         });
     }
 
-    @RateLimited(limit = "1/s")
-    static class LimitedService {}
-
-    static class NoHandler {
-        @RateLimited(limit = "1/s")
-        void run() {}
+    @RestController
+    static class UnknownArgument {
+        @GetMapping("/a")
+        @RateLimited(limit = "1/s", key = "#nmae")
+        void run(String name) {}
     }
 
     @RestController

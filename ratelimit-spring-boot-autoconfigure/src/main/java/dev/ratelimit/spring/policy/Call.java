@@ -1,0 +1,74 @@
+package dev.ratelimit.spring.policy;
+
+import dev.ratelimit.Caller;
+import dev.ratelimit.Decision;
+import dev.ratelimit.Ending;
+import dev.ratelimit.store.CallerThread;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
+
+/** The {@link Admission} of one call of a method, or of one outgoing call. It has a single stage. */
+public class Call extends Admission {
+    /** What is called. Its {@code toString} names it in messages. */
+    public interface Target {
+        List<KeyedPolicy> policies();
+
+        /** Whether this part of a key is read from the call itself, and not from the current request. */
+        boolean gives(Key.Part part);
+
+        @Nullable
+        Caller callerOf(Key.Part part, KeyedPolicy policy);
+
+        long cost();
+
+        /** Makes the call's admission. */
+        default Call open(Admissions shared, List<Owed> owed) {
+            return new Call(shared, owed);
+        }
+    }
+
+    /** What a call owes one policy. */
+    public record Owed(KeyedPolicy policy, Caller caller, long cost) {}
+
+    private final AtomicBoolean ended = new AtomicBoolean();
+
+    protected Call(Admissions shared, List<Owed> owed) {
+        super(shared);
+        owed.forEach(each -> add(each.policy, each.caller, each.cost));
+    }
+
+    /** Completes once the call may go ahead or is refused. Cancelling it refunds the call. */
+    public CompletableFuture<Decision> admit(Executor executor) {
+        return decide(executor);
+    }
+
+    /** As {@link #admit}, on this thread. An interrupt refunds the call. */
+    public final Decision await() throws InterruptedException {
+        CallerThread thread = new CallerThread();
+        CompletableFuture<Decision> pending = admit(thread);
+        try {
+            return thread.awaitInterruptibly(pending);
+        } catch (InterruptedException e) {
+            pending.cancel(false);
+            throw e;
+        }
+    }
+
+    /** Ends the call, as a failure if it threw. */
+    public final void end(@Nullable Throwable thrown) {
+        if (thrown != null) {
+            threw(thrown);
+        }
+        endAs(thrown == null ? Ending.SUCCESS : Ending.FAILURE);
+    }
+
+    /** Only the first ending counts. */
+    public final void endAs(Ending ending) {
+        if (!ended.getAndSet(true)) {
+            finish(ending);
+        }
+    }
+}
