@@ -5,6 +5,8 @@ import dev.ratelimit.store.CompiledLimit;
 import dev.ratelimit.store.CompiledPolicy;
 import dev.ratelimit.store.LimitResult;
 import dev.ratelimit.text.Durations;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -58,6 +60,7 @@ final class Budgets {
                 index < compiled.limits().size() ? compiled.limits().get(index) : null;
         Limit limit = rate == null ? Objects.requireNonNull(compiled.concurrency()) : rate.limit();
         long capacity = rate == null ? limit.capacity() : rate.capacity();
+        boolean known = result.source() == ChargeResult.Source.STORE && !compiled.isBlocked();
         return new Budget(
                 compiled.policy(),
                 limit,
@@ -67,6 +70,17 @@ final class Budgets {
                 Durations.ofMicros(retryMicros),
                 refusal,
                 result.banLeftMicros() > 0,
-                compiled.isShadow());
+                compiled.isShadow(),
+                known
+                        ? Long.valueOf(capacity
+                                - (rate == null
+                                        ? result.placesLeft()
+                                        : result.limits().get(index).remaining()))
+                        : null,
+                known && rate != null ? instantAt(result.atMicros() + result.ageMicros() + resetMicros) : null);
+    }
+
+    private static Instant instantAt(long epochMicros) {
+        return Instant.EPOCH.plus(epochMicros, ChronoUnit.MICROS);
     }
 }

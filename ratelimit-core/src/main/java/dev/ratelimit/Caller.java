@@ -1,6 +1,7 @@
 package dev.ratelimit;
 
 import dev.ratelimit.store.CallerHasher;
+import dev.ratelimit.store.FingerprintKey;
 import dev.ratelimit.text.Names;
 import java.util.HashMap;
 import java.util.List;
@@ -25,12 +26,23 @@ public final class Caller {
     private final boolean anonymous;
     private final @Nullable String plan;
     private final Map<String, List<Limit>> limits;
+    private final @Nullable String fingerprintKey;
 
     private Caller(String id, boolean anonymous, @Nullable String plan, Map<String, List<Limit>> limits) {
+        this(id, anonymous, plan, limits, null);
+    }
+
+    private Caller(
+            String id,
+            boolean anonymous,
+            @Nullable String plan,
+            Map<String, List<Limit>> limits,
+            @Nullable String fingerprintKey) {
         this.id = Objects.requireNonNull(id, "a caller's id must not be null");
         this.anonymous = anonymous;
         this.plan = plan;
         this.limits = limits;
+        this.fingerprintKey = fingerprintKey;
     }
 
     public static Caller of(String id) {
@@ -47,6 +59,17 @@ public final class Caller {
         return new Caller(address, true, ANONYMOUS, Map.of());
     }
 
+    /**
+     * The caller of an earlier {@link DecisionEvent}, on any instance, for looking at, resetting or overriding its budget
+     * in Redis. Its id is the fingerprint.
+     */
+    public static Caller byFingerprint(String fingerprint, int shard) {
+        if (!fingerprint.matches("[\\w-]{16}") || shard < 0 || shard > Character.MAX_VALUE) {
+            throw new IllegalArgumentException("Give a fingerprint and a shard as a DecisionEvent has them");
+        }
+        return new Caller(fingerprint, false, null, Map.of(), FingerprintKey.of(fingerprint, shard));
+    }
+
     /** This caller under another id, with the same plan and limits. */
     public Caller withId(String id) {
         return new Caller(id, anonymous, plan, limits);
@@ -54,7 +77,7 @@ public final class Caller {
 
     /** This caller on another plan, or on none. */
     public Caller withPlan(@Nullable String plan) {
-        return new Caller(id, anonymous, plan, limits);
+        return new Caller(id, anonymous, plan, limits, fingerprintKey);
     }
 
     /** This caller with limits of its own, such as {@code "5000/min"} or {@code "unlimited"}, on every policy. */
@@ -69,7 +92,7 @@ public final class Caller {
         }
         Map<String, List<Limit>> all = new HashMap<>(this.limits);
         all.put(Names.canonical(policy), Limit.parseAllOrUnlimited(limits));
-        return new Caller(id, anonymous, plan, Map.copyOf(all));
+        return new Caller(id, anonymous, plan, Map.copyOf(all), fingerprintKey);
     }
 
     public String id() {
@@ -78,6 +101,11 @@ public final class Caller {
 
     public @Nullable String plan() {
         return plan;
+    }
+
+    /** Whether it was made {@link #byFingerprint}. */
+    public boolean isFingerprint() {
+        return fingerprintKey != null;
     }
 
     public boolean isAnonymous() {
@@ -100,6 +128,9 @@ public final class Caller {
 
     /** An ordinary id is its own key. All other keys start with NUL and a letter for their kind, so none collide. */
     String key(UnaryOperator<String> toCanonical) {
+        if (fingerprintKey != null) {
+            return fingerprintKey;
+        }
         String key = anonymous ? id : toCanonical.apply(id);
         if (key.length() > LONGEST_KEPT_ID || key.startsWith("\0")) {
             return (anonymous ? "\0A" : "\0H") + CallerHasher.UNKEYED.hash(key);
@@ -113,7 +144,8 @@ public final class Caller {
                 && id.equals(that.id)
                 && anonymous == that.anonymous
                 && Objects.equals(plan, that.plan)
-                && limits.equals(that.limits);
+                && limits.equals(that.limits)
+                && Objects.equals(fingerprintKey, that.fingerprintKey);
     }
 
     @Override

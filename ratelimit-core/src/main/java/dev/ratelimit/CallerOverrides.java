@@ -59,7 +59,7 @@ final class CallerOverrides {
 
     /** The overrides for a caller, to be applied in order: its groups', then its own, and any block last. */
     List<PolicyOverride> matching(Caller caller, String key) {
-        PolicyOverride own = callers.isEmpty() ? null : callers.get(hasher.hash(key));
+        PolicyOverride own = callers.isEmpty() ? null : callers.get(hasher.fingerprint(key));
         if (groups.isEmpty() || caller.isAnonymous()) {
             return own == null ? List.of() : List.of(own);
         }

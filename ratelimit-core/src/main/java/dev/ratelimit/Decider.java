@@ -1,5 +1,6 @@
 package dev.ratelimit;
 
+import dev.ratelimit.store.ChargeResult;
 import dev.ratelimit.store.CompiledPolicy;
 import dev.ratelimit.store.Hold;
 import dev.ratelimit.store.StoreCharge;
@@ -13,6 +14,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** The one way from charges to a decision: finds each caller's limits, asks the store, and tells the listeners. */
@@ -37,10 +39,10 @@ final class Decider {
     private final UnknownNames unknownNames;
     private final Store store;
     private final boolean enabled;
-    private final List<DecisionListener> listeners;
+    private final List<DecisionEventListener> listeners;
     private final AtomicBoolean listenerHasFailed = new AtomicBoolean();
 
-    Decider(PolicyRegistry policies, Store store, boolean enabled, List<DecisionListener> listeners) {
+    Decider(PolicyRegistry policies, Store store, boolean enabled, List<DecisionEventListener> listeners) {
         this.policies = policies;
         this.unknownNames = new UnknownNames(policies);
         this.store = store;
@@ -76,18 +78,26 @@ final class Decider {
     }
 
     /** Tells the listeners of the decision's own step, and returns the decision. */
-    Decision announce(Decision decision) {
-        for (int i = 0; i < listeners.size(); i++) {
-            try {
-                decision.tell(listeners.get(i));
-            } catch (RuntimeException e) {
-                LOG.log(
-                        listenerHasFailed.getAndSet(true) ? Level.DEBUG : Level.WARNING,
-                        "The decision listener failed",
-                        e);
+    Decision announce(Decision decision, Supplier<@Nullable String> route) {
+        List<ChargeResult> results = decision.results();
+        for (int i = 0; i < results.size() && !listeners.isEmpty(); i++) {
+            DecisionEvent event = new DecisionEvent(decision, results.get(i), decision.callerOf(i), route, store);
+            for (int j = 0; j < listeners.size(); j++) {
+                try {
+                    listeners.get(j).decided(event);
+                } catch (RuntimeException e) {
+                    LOG.log(
+                            listenerHasFailed.getAndSet(true) ? Level.DEBUG : Level.WARNING,
+                            "The decision listener failed",
+                            e);
+                }
             }
         }
         return decision;
+    }
+
+    Decision announce(Decision decision) {
+        return announce(decision, Reservation.NO_ROUTE);
     }
 
     private @Nullable StoreCharge compile(Charge charge, Purpose purpose, long maxWaitMicros) {

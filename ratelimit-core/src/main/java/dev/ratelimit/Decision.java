@@ -95,13 +95,7 @@ public final class Decision {
             best = earlier == null ? null : earlier.budget();
             for (int i = 0; i < results.size(); i++) {
                 ChargeResult result = results.get(i);
-                for (int j = 0;
-                        j < Budgets.countIn(result)
-                                && !result.charge().compiled().isShadow();
-                        j++) {
-                    Budget budget = Budgets.of(result, j);
-                    best = best == null || MOST_TELLING_LAST.compare(budget, best) > 0 ? budget : best;
-                }
+                best = result.charge().compiled().isShadow() ? best : mostTelling(best, result);
             }
             mostTelling = best;
         }
@@ -153,6 +147,15 @@ public final class Decision {
         return earlier != null && earlier.degraded();
     }
 
+    static @Nullable Budget mostTelling(@Nullable Budget soFar, ChargeResult result) {
+        Budget best = soFar;
+        for (int i = 0; i < Budgets.countIn(result); i++) {
+            Budget budget = Budgets.of(result, i);
+            best = best == null || MOST_TELLING_LAST.compare(budget, best) > 0 ? budget : best;
+        }
+        return best;
+    }
+
     /** The step before this one, or {@link #unlimited}. */
     Decision earlier() {
         return earlier == null ? UNLIMITED : earlier;
@@ -185,11 +188,13 @@ public final class Decision {
         return longest;
     }
 
-    void tell(DecisionListener listener) {
-        for (int i = 0; i < results.size(); i++) {
-            listener.decided(
-                    results.get(i).charge().policy(), callers[i], results.get(i).outcome());
-        }
+    /** This step's results, without those of earlier steps. */
+    List<ChargeResult> results() {
+        return results;
+    }
+
+    Caller callerOf(int result) {
+        return callers[result];
     }
 
     /** How long until a refused request could go ahead: its retry time, and then its wait in a queue. */

@@ -67,7 +67,7 @@ public final class OverrideBuilder {
             throw new InvalidPolicyException(
                     policy.name(), "key", "a global policy has no callers; override the policy's limit");
         }
-        fingerprint = hasher.hash(policy.keyOf(caller));
+        fingerprint = hasher.fingerprint(policy.keyOf(caller));
         return this;
     }
 

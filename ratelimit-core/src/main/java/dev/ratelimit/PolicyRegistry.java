@@ -8,6 +8,7 @@ import java.time.Clock;
 import java.time.Instant;
 import java.util.Collection;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -28,7 +29,7 @@ final class PolicyRegistry {
     private final Map<String, Policy> byId = new LinkedHashMap<>();
 
     /** By each policy's id and by its name as given, so that the usual spelling needs no conversion. */
-    private final Map<String, LivePolicy> live = new ConcurrentHashMap<>();
+    private volatile Map<String, LivePolicy> live = new ConcurrentHashMap<>();
 
     private final Map<String, Listed> overridesById = new TreeMap<>();
 
@@ -46,11 +47,31 @@ final class PolicyRegistry {
     }
 
     synchronized void add(Policy policy) {
+        putNew(policy, byId);
+        publish(compile(policy, callerOverridesOn(policy)), live);
+    }
+
+    /** A request sees all of the change or none of it. Policies that leave stay in {@link #live}. */
+    synchronized void replacePolicies(Collection<Policy> outgoing, Collection<Policy> incoming) {
+        Map<String, Policy> next = new HashMap<>(byId);
+        outgoing.forEach(policy -> next.remove(policy.id()));
+        incoming.forEach(policy -> putNew(policy, next));
+        Map<String, LivePolicy> nextLive = new ConcurrentHashMap<>(live);
+        incoming.forEach(policy -> publish(compile(policy, callerOverridesOn(policy)), nextLive));
+        byId.keySet().retainAll(next.keySet());
+        incoming.forEach(policy -> byId.put(policy.id(), policy));
+        live = nextLive;
+    }
+
+    private static void putNew(Policy policy, Map<String, Policy> byId) {
         Policy other = byId.putIfAbsent(policy.id(), policy);
         if (other != null) {
             throw new InvalidPolicyException(
                     policy.name(), "name", "there is a policy " + Names.quote(other.name()) + " already");
         }
+    }
+
+    private CallerOverrides callerOverridesOn(Policy policy) {
         CallerOverrides callerOverrides = new CallerOverrides(policy, hasher);
         for (Listed listed : overridesById.values()) {
             PolicyOverride override = listed.override();
@@ -60,7 +81,7 @@ final class PolicyRegistry {
                 callerOverrides.put(override);
             }
         }
-        compile(policy, callerOverrides);
+        return callerOverrides;
     }
 
     LivePolicy get(String name) {
@@ -158,7 +179,7 @@ final class PolicyRegistry {
             return;
         }
         if (override.fingerprint() == null) {
-            compile(current.policy(), current.callerOverrides());
+            publish(compile(current.policy(), current.callerOverrides()), live);
         } else if (inForce) {
             current.callerOverrides().put(override);
         } else {
@@ -186,16 +207,23 @@ final class PolicyRegistry {
                 .orElse(null);
     }
 
-    private void compile(Policy policy, CallerOverrides callerOverrides) {
+    private LivePolicy compile(Policy policy, CallerOverrides callerOverrides) {
         List<PolicyOverride> fitting = overridesById.values().stream()
                 .map(Listed::override)
                 .filter(override -> override.fingerprint() == null
                         && override.policy().equals(policy.id())
                         && misfit(policy, override) == null)
                 .toList();
-        LivePolicy compiled = new LivePolicy(policy, fitting, callerOverrides, hasher);
-        live.put(policy.id(), compiled);
-        live.put(policy.name(), compiled);
+        return new LivePolicy(policy, fitting, callerOverrides, hasher);
+    }
+
+    /** The policy that it replaces may have spelt the name in another way. */
+    private static void publish(LivePolicy compiled, Map<String, LivePolicy> live) {
+        LivePolicy replaced = live.put(compiled.policy().id(), compiled);
+        live.put(compiled.policy().name(), compiled);
+        if (replaced != null) {
+            live.remove(replaced.policy().name(), replaced);
+        }
     }
 
     private static boolean fitsOrWarns(Policy policy, PolicyOverride override) {

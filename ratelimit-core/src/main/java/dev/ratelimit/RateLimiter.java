@@ -3,11 +3,14 @@ package dev.ratelimit;
 import dev.ratelimit.Decider.Purpose;
 import dev.ratelimit.store.CallerHasher;
 import dev.ratelimit.store.CallerThread;
+import dev.ratelimit.store.PageStore;
 import dev.ratelimit.store.StoreCharge;
 import java.time.Clock;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ForkJoinPool;
@@ -237,6 +240,16 @@ public final class RateLimiter {
         policies.add(policy);
     }
 
+    /**
+     * Swaps some policies for others, all or none. One that keeps its name keeps its usage and overrides. One that is
+     * left out is no longer listed, but still answers to its name, since work that is under way may yet use that.
+     *
+     * @throws InvalidPolicyException if an incoming policy has the name of one that stays
+     */
+    public void replacePolicies(Collection<Policy> outgoing, Collection<Policy> incoming) {
+        policies.replacePolicies(outgoing, incoming);
+    }
+
     /** The policies as they were given, without overrides. */
     public List<Policy> policies() {
         return policies.all();
@@ -258,7 +271,7 @@ public final class RateLimiter {
 
     /** The hash that stands for this caller in Redis keys and overrides. */
     public String fingerprint(String policy, Caller caller) {
-        return hasher.hash(policy(policy).keyOf(caller));
+        return hasher.fingerprint(policy(policy).keyOf(caller));
     }
 
     public Overrides overrides() {
@@ -267,6 +280,11 @@ public final class RateLimiter {
 
     public StoreStatus storeStatus() {
         return store.status();
+    }
+
+    /** Internal: where instances add up their figures. Empty if the store is not shared. */
+    public Optional<PageStore> sharedPages() {
+        return store.sharedPages();
     }
 
     private Decision decide(List<Charge> charges, Purpose purpose, Duration maxWait) {
@@ -301,7 +319,7 @@ public final class RateLimiter {
         @SuppressWarnings("UnnecessaryMethodReference")
         private Executor executor = ForkJoinPool.commonPool()::execute;
 
-        private final List<DecisionListener> listeners = new ArrayList<>();
+        private final List<DecisionEventListener> listeners = new ArrayList<>();
 
         private Builder(Store store) {
             this.store = store;
@@ -338,6 +356,11 @@ public final class RateLimiter {
 
         /** Adds a listener. */
         public Builder listener(DecisionListener listener) {
+            return eventListener(event -> listener.decided(event.policy(), event.caller(), event.outcome()));
+        }
+
+        /** Adds a listener that also hears the limits, what is left of them, and the route. */
+        public Builder eventListener(DecisionEventListener listener) {
             listeners.add(listener);
             return this;
         }

@@ -11,5 +11,10 @@ public enum Refusal {
     /** Redis is down and the policy's outage setting is {@link OnOutage#DENY}, or too many decisions are waiting for it. */
     RATE_LIMITER_UNAVAILABLE,
     /** An override blocks the caller, so waiting does not help. */
-    BLOCKED
+    BLOCKED;
+
+    /** Whether a limit is the cause, as it is not of a block or an outage. */
+    public boolean isByLimit() {
+        return this != BLOCKED && this != RATE_LIMITER_UNAVAILABLE;
+    }
 }

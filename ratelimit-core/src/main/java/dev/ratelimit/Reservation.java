@@ -4,6 +4,8 @@ import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.Executor;
 import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One step of deciding a request whose callers become known in stages, for {@link RateLimiter#reserveAsync}.
@@ -15,6 +17,7 @@ import java.util.function.BooleanSupplier;
  * @param mayWaitForHolds asked once, when the request lacks only tokens or a place that others hold. If it says yes, the
  *     request waits: for tokens up to 5 s, and for a place up to its max-wait.
  * @param executor after any wait, runs the listeners and completes the result
+ * @param route what the request or call is for, such as {@code GET /v1/items/{id}}; only listeners ask for it
  */
 public record Reservation(
         Decision earlier,
@@ -22,4 +25,18 @@ public record Reservation(
         Duration maxWait,
         boolean last,
         BooleanSupplier mayWaitForHolds,
-        Executor executor) {}
+        Executor executor,
+        Supplier<@Nullable String> route) {
+    static final Supplier<@Nullable String> NO_ROUTE = () -> null;
+
+    /** A step of work that has no route. */
+    public Reservation(
+            Decision earlier,
+            List<Charge> charges,
+            Duration maxWait,
+            boolean last,
+            BooleanSupplier mayWaitForHolds,
+            Executor executor) {
+        this(earlier, charges, maxWait, last, mayWaitForHolds, executor, NO_ROUTE);
+    }
+}

@@ -65,7 +65,7 @@ final class Reserver {
             if (decision.tookHolds()) {
                 renewer.watch(decision.receipts());
             }
-            if (result.isDone() || !result.complete(decider.announce(decision))) {
+            if (result.isDone() || !result.complete(decider.announce(decision, step.route()))) {
                 corrections.apply(decision, Receipts::refund);
             }
         }

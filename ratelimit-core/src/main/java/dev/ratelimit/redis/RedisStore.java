@@ -10,12 +10,14 @@ import dev.ratelimit.redis.script.ScriptClock;
 import dev.ratelimit.store.Adjustment;
 import dev.ratelimit.store.ChargeResult;
 import dev.ratelimit.store.OverrideStore;
+import dev.ratelimit.store.PageStore;
 import dev.ratelimit.store.StoreCharge;
 import dev.ratelimit.store.StoreRequest;
 import java.time.Clock;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
@@ -51,6 +53,7 @@ public final class RedisStore implements Store {
     private final AccountTable<Balance> balances;
     private final Backlog backlog;
     private final RedisOverrideStore overrideStore;
+    private final PageStore pages;
     private boolean running;
 
     /** False until it has been started or closed for the first time. */
@@ -71,10 +74,8 @@ public final class RedisStore implements Store {
                 background,
                 this::checkAllShards);
         List<KeyLayout> layouts = KeyLayout.shards(builder.namespace, builder.shards);
-        overrideStore = new RedisOverrideStore(layouts.get(0), clock.clock(), () -> {
-            startOnFirstUse();
-            return shardList.get(0).link().withSession(CompletableFuture::completedFuture);
-        });
+        overrideStore = new RedisOverrideStore(layouts.get(0), clock.clock(), this::firstShardsSession);
+        pages = new RedisPageStore(layouts.get(0), this::firstShardsSession);
         for (KeyLayout layout : layouts) {
             Heartbeat heartbeat = new Heartbeat(layout, shardList.isEmpty() ? overrideStore : null);
             String name = layouts.size() == 1 ? "Redis" : "Redis shard " + shardList.size();
@@ -146,6 +147,16 @@ public final class RedisStore implements Store {
         return overrideStore;
     }
 
+    @Override
+    public Optional<PageStore> sharedPages() {
+        return Optional.of(pages);
+    }
+
+    @Override
+    public int shardOf(StoreCharge charge) {
+        return shardList.indexOf(shards.of(charge));
+    }
+
     /** Connects, and waits for the first attempt. If that fails, the store is in an outage and keeps trying. */
     public synchronized void start() {
         if (!running && !timer.isShutdown()) {
@@ -197,6 +208,11 @@ public final class RedisStore implements Store {
      */
     private void checkAllShards() {
         links().forEach(Link::check);
+    }
+
+    private CompletableFuture<Session> firstShardsSession() {
+        startOnFirstUse();
+        return shardList.get(0).link().withSession(CompletableFuture::completedFuture);
     }
 
     private Stream<Link> links() {

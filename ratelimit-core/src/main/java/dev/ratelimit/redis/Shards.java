@@ -3,6 +3,7 @@ package dev.ratelimit.redis;
 import dev.ratelimit.Policy;
 import dev.ratelimit.store.Adjustment;
 import dev.ratelimit.store.ChargeResult;
+import dev.ratelimit.store.FingerprintKey;
 import dev.ratelimit.store.StoreCharge;
 import dev.ratelimit.store.StoreRequest;
 import dev.ratelimit.store.StoreRequest.Intent;
@@ -64,6 +65,9 @@ final class Shards {
 
     /** By the caller alone, so that all of one caller's policies are decided in one call. Part of the stored format. */
     private Shard of(Policy policy, String caller) {
+        if (FingerprintKey.is(caller)) {
+            return shards.get(FingerprintKey.shardIn(caller) % shards.size());
+        }
         int mixed = (policy.isGlobal() ? policy.id() : caller).hashCode() * 0x9E3779B9;
         return shards.get((int) ((Integer.toUnsignedLong(mixed) * shards.size()) >>> 32));
     }

@@ -28,6 +28,11 @@ public final class CallerHasher {
         hashedSecret = newDigest().digest(secret.getBytes(UTF_8));
     }
 
+    /** What stands for the caller with this key outside the process. */
+    public String fingerprint(String key) {
+        return FingerprintKey.is(key) ? FingerprintKey.fingerprintIn(key) : hash(key);
+    }
+
     public String hash(String id) {
         MessageDigest digest = Objects.requireNonNullElseGet(spare.getAndSet(null), CallerHasher::newDigest);
         digest.update(hashedSecret);

@@ -80,6 +80,6 @@ public final class CompiledPolicy {
     }
 
     public String hash(String callerKey) {
-        return hasher.hash(callerKey);
+        return hasher.fingerprint(callerKey);
     }
 }

@@ -38,7 +38,7 @@ public record StoreCharge(
     }
 
     public boolean isOnBudgetOf(StoreCharge other) {
-        return policy() == other.policy() && caller.equals(other.caller);
+        return policy().id().equals(other.policy().id()) && caller.equals(other.caller);
     }
 
     /** Whether a store would answer both alike. */

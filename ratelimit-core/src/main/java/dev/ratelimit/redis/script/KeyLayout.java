@@ -26,7 +26,7 @@ public final class KeyLayout {
 
     private final String prefix;
     private final int shardCount;
-    private final Map<Policy, String> policyPrefixes = new ConcurrentHashMap<>();
+    private final Map<String, String> policyPrefixes = new ConcurrentHashMap<>();
 
     private KeyLayout(String tag, int shardCount) {
         this.shardCount = shardCount;
@@ -84,6 +84,11 @@ public final class KeyLayout {
         return bytes(prefix + "overrides");
     }
 
+    /** With no colon after the prefix, it is no policy's key. */
+    public byte[] page(String name) {
+        return bytes(prefix + "fleet." + escape(name));
+    }
+
     public byte[] canary() {
         return bytes(prefix + "canary");
     }
@@ -107,7 +112,7 @@ public final class KeyLayout {
     }
 
     private String policyPrefix(Policy policy) {
-        return policyPrefixes.computeIfAbsent(policy, key -> prefix + escape(key.id()) + ':');
+        return policyPrefixes.computeIfAbsent(policy.id(), id -> prefix + escape(id) + ':');
     }
 
     /** Leaves no colon, brace or glob character, so that no name can pass for another or match its keys. */

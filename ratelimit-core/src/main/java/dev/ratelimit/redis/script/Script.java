@@ -28,6 +28,7 @@ public final class Script {
     public static final Script OVERRIDES = new Script("overrides");
     public static final Script CANARY = new Script("canary");
     public static final Script SETTINGS = new Script("settings");
+    public static final Script PAGES = new Script("pages");
     public static final Script SCAN = new Script("scan");
     public static final Script DELETE = new Script("delete");
 

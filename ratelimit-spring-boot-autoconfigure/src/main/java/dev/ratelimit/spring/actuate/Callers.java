@@ -27,17 +27,19 @@ final class Callers {
 
     private final RateLimiter limiter;
     private final MostRefused mostRefused;
+    private final RefusalHistory history;
     private final PolicyKeys keys;
 
-    Callers(RateLimiter limiter, MostRefused mostRefused, PolicyKeys keys) {
+    Callers(RateLimiter limiter, MostRefused mostRefused, RefusalHistory history, PolicyKeys keys) {
         this.limiter = limiter;
         this.mostRefused = mostRefused;
+        this.history = history;
         this.keys = keys;
     }
 
     List<Map<String, Object>> mostRefused() {
         return mostRefused.recent().stream()
-                .collect(Collectors.groupingBy(seat -> List.of(seat.policy(), fingerprintOf(seat))))
+                .collect(Collectors.groupingBy(seat -> List.of(seat.policy().id(), fingerprintOf(seat))))
                 .values()
                 .stream()
                 .map(seats -> Map.entry(
@@ -65,9 +67,10 @@ final class Callers {
         if (!byParts) {
             return byId(fields)
                     .or(() -> fields.optional("fingerprint")
-                            .map(print -> byFingerprint(policy, print))
+                            .map(print -> byFingerprint(policy, print.strip()))
                             .map(seen -> fields.has("plan") && !seen.isAnonymous()
-                                    ? Caller.of(seen.id(), fields.required("plan"))
+                                    ? (seen.isFingerprint() ? seen : Caller.of(seen.id()))
+                                            .withPlan(fields.required("plan"))
                                     : seen));
         }
         boolean byAddress = !fields.has("apiKey")
@@ -139,15 +142,18 @@ final class Callers {
         return fields.optional("caller").map(id -> Caller.of(id, fields.orNull("plan")));
     }
 
-    /** A hash cannot be turned back, so only the callers that this instance remembers are found. */
+    /** A hash cannot be turned back. The memory store keeps usage by id, so there only a remembered id finds it. */
     private Caller byFingerprint(Policy policy, String fingerprint) {
+        boolean shared = limiter.sharedPages().isPresent();
         return mostRefused.recent().stream()
-                .filter(seat -> seat.policy() == policy && fingerprintOf(seat).equals(fingerprint.strip()))
+                .filter(seat -> seat.policy().id().equals(policy.id())
+                        && fingerprintOf(seat).equals(fingerprint))
                 .max(Comparator.comparingLong(Seat::minute))
-                .orElseThrow(() -> new IllegalArgumentException("No caller with that fingerprint was refused by "
-                        + Names.quote(policy.name()) + " on this instance in the last " + MostRefused.MINUTES
-                        + " minutes. Ask the instance that lists it, or give " + needs(policy)))
-                .caller();
+                .map(Seat::caller)
+                .or(() -> shared ? history.callerWith(policy, fingerprint) : Optional.empty())
+                .orElseThrow(() -> new IllegalArgumentException(
+                        "No caller with that fingerprint was refused by " + Names.quote(policy.name()) + " in the last "
+                                + (shared ? "day" : MostRefused.MINUTES + " minutes") + ". Give " + needs(policy)));
     }
 
     private Map<String, Object> describe(Seat seat, long refusals) {

@@ -129,7 +129,7 @@ final class Lookups {
         view.put(
                 "budgets",
                 decision.budgets().stream()
-                        .filter(budget -> budget.policy() == policy)
+                        .filter(budget -> budget.policy().id().equals(policy.id()))
                         .map(Views::of)
                         .toList());
         return view;

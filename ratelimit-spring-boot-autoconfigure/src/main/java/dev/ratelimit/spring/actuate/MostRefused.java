@@ -50,7 +50,9 @@ final class MostRefused {
             if (seat == null || seat.minute() != minute) {
                 seat = take(index, seat, minute, policy, caller);
             }
-            if (seat != null && seat.policy() == policy && seat.caller().equals(caller)) {
+            if (seat != null
+                    && seat.policy().id().equals(policy.id())
+                    && seat.caller().equals(caller)) {
                 seat.refusals().increment();
                 return;
             }

@@ -57,7 +57,9 @@ final class PolicyKeys {
     boolean isName(Policy policy, Caller caller) {
         List<Key.Part> parts = partsOf(policy);
         boolean onlyNames = parts.stream().allMatch(part -> NAMES.contains(part.kind()));
-        return !parts.isEmpty() && (caller.isAnonymous() || (onlyNames && !couldBeAKey(caller.id())));
+        return !parts.isEmpty()
+                && !caller.isFingerprint()
+                && (caller.isAnonymous() || (onlyNames && !couldBeAKey(caller.id())));
     }
 
     static boolean couldBeAKey(String userName) {

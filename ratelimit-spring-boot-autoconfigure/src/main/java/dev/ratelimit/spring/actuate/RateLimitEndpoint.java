@@ -32,12 +32,15 @@ public final class RateLimitEndpoint {
 
     private final Reports reports;
     private final Lookups lookups;
+    private final RefusalSearch refusals;
     private final Changes changes;
     private final EndpointAccess access;
 
-    RateLimitEndpoint(Reports reports, Lookups lookups, Changes changes, EndpointAccess access) {
+    RateLimitEndpoint(
+            Reports reports, Lookups lookups, RefusalSearch refusals, Changes changes, EndpointAccess access) {
         this.reports = reports;
         this.lookups = lookups;
+        this.refusals = refusals;
         this.changes = changes;
         this.access = access;
     }
@@ -64,11 +67,15 @@ public final class RateLimitEndpoint {
             return switch (action) {
                 case "usage" -> ifShownTo(reader, () -> lookups.usage(fields));
                 case "explain" -> ifShownTo(reader, () -> lookups.explain(fields));
+                case "refusals" ->
+                    RefusalSearch.namesCaller(fields)
+                            ? ifShownTo(reader, () -> refusals.search(fields, reader))
+                            : json(200, refusals.search(fields, reader));
                 case "reset" -> ifGranted(() -> changes.reset(fields));
                 case "override" ->
                     ifGranted(() -> access.callers().filter(changes.override(fields, reader.getPrincipal()), reader));
                 case "remove-override" -> ifGranted(() -> changes.removeOverride(fields));
-                default -> notFound(action, "POST takes usage, explain, reset, override or remove-override");
+                default -> notFound(action, "POST takes usage, explain, refusals, reset, override or remove-override");
             };
         } catch (IllegalArgumentException e) {
             return error(400, "invalid_request", String.valueOf(e.getMessage()));

@@ -4,6 +4,7 @@ import dev.ratelimit.RateLimiter;
 import dev.ratelimit.spring.autoconfigure.RateLimitAutoConfiguration;
 import dev.ratelimit.spring.http.RouteInspector;
 import java.time.Clock;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aot.hint.RuntimeHints;
 import org.springframework.aot.hint.RuntimeHintsRegistrar;
@@ -13,6 +14,7 @@ import org.springframework.boot.actuate.endpoint.invoke.OperationInvokerAdvisor;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnBean;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
@@ -34,6 +36,30 @@ public final class RateLimitEndpointAutoConfiguration {
         }
 
         @Bean
+        @ConditionalOnMissingBean
+        PeakUsage rateLimitPeakUsage(ObjectProvider<Clock> clock) {
+            return new PeakUsage(clock.getIfUnique(Clock::systemUTC));
+        }
+
+        @Bean
+        RefusalRecorder rateLimitRefusalRecorder(Traffic traffic) {
+            return new RefusalRecorder(traffic.clock(), traffic.instance());
+        }
+
+        @Bean
+        FleetTraffic rateLimitFleetTraffic(Traffic traffic) {
+            return new FleetTraffic(traffic, traffic.clock());
+        }
+
+        @Bean
+        FleetPages rateLimitFleetPages(
+                RateLimiter limiter, Traffic traffic, FleetTraffic fleet, RefusalRecorder refusals) {
+            return new FleetPages(
+                    limiter.sharedPages().orElseGet(() -> new MemoryPageStore(traffic.clock())),
+                    List.of(refusals::drain, fleet::drain));
+        }
+
+        @Bean
         OperationInvokerAdvisor rateLimitFieldsBinder() {
             return Fields.binder();
         }
@@ -48,15 +74,23 @@ public final class RateLimitEndpointAutoConfiguration {
         }
 
         @Bean
-        RateLimitEndpoint rateLimitEndpoint(RateLimiter limiter, Traffic traffic, ApplicationContext context) {
+        RateLimitEndpoint rateLimitEndpoint(
+                RateLimiter limiter,
+                Traffic traffic,
+                PeakUsage peaks,
+                FleetTraffic fleet,
+                FleetPages pages,
+                ApplicationContext context) {
             RouteInspector inspector =
                     context.getBeanProvider(RouteInspector.class).getIfAvailable();
             PolicyKeys keys = new PolicyKeys(inspector);
-            Callers callers = new Callers(limiter, traffic.mostRefused(), keys);
+            RefusalHistory history = new RefusalHistory(pages, traffic.clock());
+            Callers callers = new Callers(limiter, traffic.mostRefused(), history, keys);
             EndpointAccess access = EndpointAccess.read(context.getEnvironment());
             return new RateLimitEndpoint(
-                    new Reports(limiter, traffic, callers, keys, access.callers()),
+                    new Reports(limiter, traffic, peaks, () -> fleet.read(pages), callers, keys, access.callers()),
                     new Lookups(limiter, callers, inspector),
+                    new RefusalSearch(limiter, callers, history, access.callers()),
                     new Changes(limiter, callers, keys),
                     access);
         }

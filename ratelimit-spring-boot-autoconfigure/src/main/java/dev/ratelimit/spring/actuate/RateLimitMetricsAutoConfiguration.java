@@ -3,9 +3,12 @@ package dev.ratelimit.spring.actuate;
 import dev.ratelimit.RateLimiter;
 import dev.ratelimit.spring.autoconfigure.RateLimitAutoConfiguration;
 import io.micrometer.core.instrument.MeterRegistry;
+import java.time.Clock;
+import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnBean;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
 import org.springframework.context.ApplicationListener;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.event.ContextRefreshedEvent;
@@ -21,8 +24,14 @@ import org.springframework.context.event.ContextRefreshedEvent;
 @ConditionalOnBean({MeterRegistry.class, RateLimiter.class})
 public final class RateLimitMetricsAutoConfiguration {
     @Bean
-    TrafficMeters rateLimitTrafficMeters(MeterRegistry registry) {
-        return new TrafficMeters(registry);
+    @ConditionalOnMissingBean
+    PeakUsage rateLimitPeakUsageForMeters(ObjectProvider<Clock> clock) {
+        return new PeakUsage(clock.getIfUnique(Clock::systemUTC));
+    }
+
+    @Bean
+    TrafficMeters rateLimitTrafficMeters(MeterRegistry registry, PeakUsage peaks) {
+        return new TrafficMeters(registry, peaks);
     }
 
     @Bean

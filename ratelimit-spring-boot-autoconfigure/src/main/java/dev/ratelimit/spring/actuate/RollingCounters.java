@@ -14,7 +14,7 @@ final class RollingCounters {
     static final Duration MEMORY = Duration.ofMinutes(15);
 
     private static final long STEP_MILLIS = STEP.toMillis();
-    private static final int STEPS = (int) MEMORY.dividedBy(STEP);
+    static final int STEPS = (int) MEMORY.dividedBy(STEP);
 
     private final Clock clock;
     private final LongAdder[] totals;

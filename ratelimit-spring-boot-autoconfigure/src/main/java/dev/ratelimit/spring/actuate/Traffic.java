@@ -11,8 +11,10 @@ import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Map;
+import java.util.Objects;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
@@ -29,8 +31,9 @@ final class Traffic implements DecisionListener, RequestListener, CallListener {
 
     private final Clock clock;
     private final Instant since;
+    private final String instance = instanceName();
     private final Tally overall;
-    private final Map<Policy, Tally> byPolicy = new ConcurrentHashMap<>();
+    private final Map<String, Tally> byPolicy = new ConcurrentHashMap<>();
     private final Map<String, Tally> byRoute = new ConcurrentHashMap<>();
     private final MostRefused mostRefused;
     private final RollingCounters redis;
@@ -67,6 +70,14 @@ final class Traffic implements DecisionListener, RequestListener, CallListener {
         redis.add(NANOS, nanos);
     }
 
+    Clock clock() {
+        return clock;
+    }
+
+    String instance() {
+        return instance;
+    }
+
     Instant since() {
         return since;
     }
@@ -76,7 +87,12 @@ final class Traffic implements DecisionListener, RequestListener, CallListener {
     }
 
     Tally on(Policy policy) {
-        return tallyIn(byPolicy, policy);
+        return tallyIn(byPolicy, policy.id());
+    }
+
+    /** By id, so that a policy keeps its counts through a refresh. */
+    Map<String, Tally> byPolicy() {
+        return byPolicy;
     }
 
     SortedMap<String, Tally> byRoute() {
@@ -99,8 +115,14 @@ final class Traffic implements DecisionListener, RequestListener, CallListener {
                 sums[DECISIONS] / calls));
     }
 
+    /** The host as its environment names it, since a look-up could take seconds. Several instances may share a host. */
+    private static String instanceName() {
+        String host = Objects.requireNonNullElse(System.getenv("HOSTNAME"), "instance");
+        return host + "-" + UUID.randomUUID().toString().substring(0, 4);
+    }
+
     /** Reads first, because {@code computeIfAbsent} can lock even when the key is there. */
-    private <K> Tally tallyIn(Map<K, Tally> tallies, K key) {
+    private Tally tallyIn(Map<String, Tally> tallies, String key) {
         Tally tally = tallies.get(key);
         return tally != null ? tally : tallies.computeIfAbsent(key, absent -> new Tally(clock));
     }

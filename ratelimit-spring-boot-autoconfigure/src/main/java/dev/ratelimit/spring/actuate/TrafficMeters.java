@@ -9,6 +9,7 @@ import dev.ratelimit.redis.CallListener;
 import dev.ratelimit.spring.web.RequestListener;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.DistributionSummary;
+import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Tags;
 import io.micrometer.core.instrument.Timer;
@@ -22,13 +23,15 @@ import org.jspecify.annotations.Nullable;
 @SuppressWarnings("EnumOrdinal") // The ordinals index an array in memory and are never stored.
 final class TrafficMeters implements DecisionListener, RequestListener, CallListener {
     private final MeterRegistry registry;
+    private final PeakUsage peaks;
     private final Counter[] requests;
-    private final Map<Policy, Counter[]> decisions = new ConcurrentHashMap<>();
+    private final Map<String, Counter[]> decisions = new ConcurrentHashMap<>();
     private final Timer redisLatency;
     private final DistributionSummary batchSize;
 
-    TrafficMeters(MeterRegistry registry) {
+    TrafficMeters(MeterRegistry registry, PeakUsage peaks) {
         this.registry = registry;
+        this.peaks = peaks;
         requests = byOutcome("ratelimit.requests", "HTTP requests that met a policy", Tags.empty());
         redisLatency = Timer.builder("ratelimit.redis.latency")
                 .description("The time from sending a batch to Redis to its reply")
@@ -40,7 +43,7 @@ final class TrafficMeters implements DecisionListener, RequestListener, CallList
 
     @Override
     public void decided(Policy policy, Caller caller, Outcome outcome) {
-        Counter[] counters = decisions.get(policy);
+        Counter[] counters = decisions.get(policy.id());
         (counters != null ? counters : register(policy))[outcome.ordinal()].increment();
     }
 
@@ -56,10 +59,15 @@ final class TrafficMeters implements DecisionListener, RequestListener, CallList
     }
 
     Counter[] register(Policy policy) {
-        return decisions.computeIfAbsent(
-                policy,
-                absent -> byOutcome(
-                        "ratelimit.decisions", "Each policy's own verdicts", Tags.of("policy", policy.name())));
+        return decisions.computeIfAbsent(policy.id(), absent -> {
+            for (String level : PeakUsage.LEVELS) {
+                Gauge.builder("ratelimit.callers", () -> peaks.of(policy).get(level))
+                        .description("The callers whose usage reached this share of their limit in the last hour")
+                        .tags("policy", policy.name(), "reached", level)
+                        .register(registry);
+            }
+            return byOutcome("ratelimit.decisions", "Each policy's own verdicts", Tags.of("policy", policy.name()));
+        });
     }
 
     private Counter[] byOutcome(String name, String description, Tags tags) {

@@ -10,6 +10,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Objects;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -34,6 +35,8 @@ final class Views {
         view.put("limit", budget.limit().toString());
         view.put("capacity", budget.capacity());
         view.put("remaining", budget.remaining());
+        putIfPresent(view, "used", budget.used());
+        putIfPresent(view, "resetsAt", Objects.toString(budget.resetsAt(), null));
         view.put("resetSeconds", seconds(budget.resetAfter()));
         view.put("retrySeconds", seconds(budget.retryAfter()));
         view.put("banned", budget.banned());

@@ -1,5 +1,6 @@
 package dev.ratelimit.spring.autoconfigure;
 
+import dev.ratelimit.DecisionEventListener;
 import dev.ratelimit.DecisionListener;
 import dev.ratelimit.RateLimiter;
 import dev.ratelimit.Store;
@@ -93,6 +94,8 @@ public final class RateLimitAutoConfiguration {
         policies.ifAvailable(
                 compiled -> compiled.settings().configured().forEach(given -> limiter.policy(given.policy())));
         Stream.concat(listeners.orderedStream(), namespace.listener().stream()).forEach(limiter::listener);
+        limiter.eventListener(new RefusalLogger(System::nanoTime));
+        context.getBeanProvider(DecisionEventListener.class).orderedStream().forEach(limiter::eventListener);
         return limiter.build();
     }
 

@@ -409,7 +409,8 @@ public final class HttpAdmission extends Admission {
     }
 
     /** Clients can invent methods, so only the standard ones are named. */
-    private @Nullable String routeName() {
+    @Override
+    protected @Nullable String routeName() {
         PathPattern pattern = route.pattern();
         return pattern == null ? null : (PathRule.METHODS.contains(method) ? method : "OTHER") + " " + pattern;
     }

@@ -73,12 +73,10 @@ final class Rejections {
                 + "\",\"violated-policies\":[" + violated + "]" + limitField(decision) + "}";
     }
 
-    /** No limit is the cause of a block or an outage. A limit's text needs no escaping. */
+    /** A limit's text needs no escaping. */
     private static String limitField(Decision decision) {
         Budget budget = Objects.requireNonNull(decision.budget());
-        return budget.refusal() == Refusal.BLOCKED || budget.refusal() == Refusal.RATE_LIMITER_UNAVAILABLE
-                ? ""
-                : ",\"limit\":\"" + budget.limit() + "\"";
+        return Objects.requireNonNull(budget.refusal()).isByLimit() ? ",\"limit\":\"" + budget.limit() + "\"" : "";
     }
 
     private static String code(Refusal refusal) {

@@ -245,6 +245,11 @@ public class Admission implements RateLimitContext {
         return policy.key().has(Key.Kind.PARAM) ? caller.withId(Key.fold(caller.id())) : caller;
     }
 
+    /** What the work is, for listeners: a route, a method or a pattern, and never a URL. */
+    protected @Nullable String routeName() {
+        return null;
+    }
+
     /** Whose places a wait for held tokens takes, where that is not the first charge's waiter. */
     protected @Nullable Caller holdWaiter() {
         return null;
@@ -309,7 +314,8 @@ public class Admission implements RateLimitContext {
                         PendingDecision.ANY_WAIT,
                         true,
                         () -> true,
-                        executor))
+                        executor,
+                        this::routeName))
                 .thenAccept(late -> {
                     limiter.finish(late, ending);
                     if (charge.prefersLastStage()) {

@@ -68,7 +68,8 @@ final class PendingDecision extends CompletableFuture<Decision> {
                                     step.get(0).policy,
                                     Objects.requireNonNullElse(admission.holdWaiter(), step.get(0).waiter),
                                     true),
-                    executor));
+                    executor,
+                    admission::routeName));
         } catch (RuntimeException e) {
             reservation = failedFuture(e);
         }

@@ -156,6 +156,40 @@ class RateLimitEndpointTest {
     }
 
     @Test
+    void thePeakUsageOfCallersIsInTheSummaryAndAMeter() {
+        app.statuses(1, "/v1/items/1", "X-API-Key", "light");
+        app.statuses(3, "/v1/search", "X-API-Key", "half");
+        app.limiter().tryAcquire("per-key", "close", 54);
+        app.limiter().tryAcquire("per-key", "full", 60);
+        app.statuses(7, "/v1/search", "X-API-Key", "greedy");
+        app.clock().advance(Duration.ofMinutes(40));
+        app.limiter().tryAcquire("per-key", "close");
+
+        assertThat(object(app.get(ENDPOINT), "$.policies['per-key'].peakUsage"))
+                .isEqualTo(Map.of("0%", 5, "10%", 4, "25%", 4, "50%", 4, "75%", 3, "90%", 3, "100%", 2, "over", 1));
+        assertThat(app.bean(MeterRegistry.class)
+                        .get("ratelimit.callers")
+                        .tags("policy", "per-key", "reached", "90%")
+                        .gauge()
+                        .value())
+                .isEqualTo(3);
+
+        app.clock().advance(Duration.ofMinutes(20));
+        assertThat(object(app.get(ENDPOINT), "$.policies['per-key'].peakUsage"))
+                .containsEntry("0%", 1)
+                .containsEntry("10%", 0);
+    }
+
+    @Test
+    void aSearchOfRefusalsSaysWhatItLacks() {
+        assertThat(post("refusals", "{}").body()).contains("Give a 'policy'");
+        assertThat(post("refusals", "{'policy':'nope'}").status()).isEqualTo(400);
+        assertThat(post("refusals", "{'plan':'pro'}").body()).contains("name no caller");
+        assertThat(post("refusals", "{'policy':'team','before':'noon'}").body()).contains("'noon' is not a time");
+        assertThat(post("refusals", "{'fingerprint':'x','user':'ada'}").body()).contains("Give 'fingerprint' alone");
+    }
+
+    @Test
     void theMetersCountEachRequestOnceAndEachPolicysOwnVerdict() {
         double requests = count("ratelimit.requests", "outcome", "allowed");
         double refused = count("ratelimit.requests", "outcome", "rejected");
@@ -183,7 +217,7 @@ class RateLimitEndpointTest {
             app.get("/v1/missing" + i, "X-API-Key", "key" + i);
         }
 
-        assertThat(ourMeters()).hasSameElementsAs(before).hasSize(4 + 4 * 11 + 6);
+        assertThat(ourMeters()).hasSameElementsAs(before).hasSize(4 + (4 + 8) * 11 + 6);
         assertThat(count("ratelimit.decisions", "policy", "GET /unvisited", "outcome", "delayed"))
                 .isZero();
         assertThat(app.get(ENDPOINT).body()).doesNotContain("missing", "items/1");
@@ -493,12 +527,14 @@ class RateLimitEndpointTest {
         post("override", "{'policy':'login','mode':'off'}");
         post("override", "{'policy':'reports','user':'ada','limit':'blocked','reason':'<img src=y>'}");
 
-        String page = Browser.render(app.url(ENDPOINT + "/dashboard"), Duration.ofSeconds(3), scratch);
+        String page = Browser.render(app.url(ENDPOINT + "/dashboard#policy=reports"), Duration.ofSeconds(3), scratch);
 
         assertThat(page)
                 .contains("<td>&lt;img src=x onerror=alert(1)&gt;</td><td>reports</td><td>3</td>")
                 .contains("memory up · 1 instance", "75% refused, 1 min", "title=\"1 admitted, 3 refused\"")
                 .contains("<td>127.0.0.1</td><td>team</td>")
+                .contains("<td>reports</td><td>1/min</td><td>GET /report</td><td>3</td>")
+                .contains("All instances together", "1 of 1 caller reached 90% of the limit, and 1 asked for more")
                 .contains("<td>login:mode</td><td>the policy</td><td>off</td>")
                 .contains("<td>ada</td><td>blocked</td><td>removed</td>", "<td>&lt;img src=y&gt;</td>")
                 .doesNotContain("<img");

@@ -30,7 +30,7 @@ class TallyTest {
         assertRates(0, 0, 0.25);
         clock.advance(Duration.ofSeconds(1));
         assertRates(0, 0, 0);
-        assertThat(tally.figures()).containsEntry("allowed", 30L).containsEntry("rejected", 10L);
+        assertThat(tally.figures().view()).containsEntry("allowed", 30L).containsEntry("rejected", 10L);
     }
 
     @Test
@@ -59,7 +59,8 @@ class TallyTest {
         count(Outcome.DELAYED, 3);
 
         assertRates(0, 0, 0);
-        assertThat(tally.figures()).containsEntry("shadowRejectionRate", Map.of("1m", 0.25, "5m", 0.25, "15m", 0.25));
+        assertThat(tally.figures().view())
+                .containsEntry("shadowRejectionRate", Map.of("1m", 0.25, "5m", 0.25, "15m", 0.25));
     }
 
     @Test
@@ -68,7 +69,8 @@ class TallyTest {
         clock.advance(Duration.ofSeconds(10));
         count(Outcome.ALLOWED, 2);
 
-        assertThat(tally.history(Duration.ofSeconds(20)).get("allowed")).containsExactly(0, 3, 0, 2);
+        assertThat(tally.figures().history(Duration.ofSeconds(20)).get("allowed"))
+                .containsExactly(0, 3, 0, 2);
     }
 
     @Test
@@ -80,7 +82,7 @@ class TallyTest {
             }
         });
 
-        assertThat(LongStream.of(tally.history(RollingCounters.MEMORY).get("allowed"))
+        assertThat(LongStream.of(tally.figures().history(RollingCounters.MEMORY).get("allowed"))
                         .sum())
                 .isEqualTo(100_000);
     }
@@ -92,8 +94,8 @@ class TallyTest {
         traffic.decided("GET /0", Decision.unlimited());
 
         assertThat(traffic.byRoute()).hasSize(Traffic.MAX_ROUTES + 1);
-        assertThat(traffic.byRoute().get(Traffic.OTHER_ROUTES).figures()).containsEntry("allowed", 50L);
-        assertThat(traffic.byRoute().get("GET /0").figures()).containsEntry("allowed", 2L);
+        assertThat(traffic.byRoute().get(Traffic.OTHER_ROUTES).figures().view()).containsEntry("allowed", 50L);
+        assertThat(traffic.byRoute().get("GET /0").figures().view()).containsEntry("allowed", 2L);
     }
 
     private void count(Outcome outcome, int times) {
@@ -101,6 +103,7 @@ class TallyTest {
     }
 
     private void assertRates(double one, double five, double fifteen) {
-        assertThat(tally.figures()).containsEntry("rejectionRate", Map.of("1m", one, "5m", five, "15m", fifteen));
+        assertThat(tally.figures().view())
+                .containsEntry("rejectionRate", Map.of("1m", one, "5m", five, "15m", fifteen));
     }
 }

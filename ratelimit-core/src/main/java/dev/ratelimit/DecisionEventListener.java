@@ -1,0 +1,10 @@
+package dev.ratelimit;
+
+/**
+ * Hears everything about each policy's verdict. It runs on the caller's thread or the limiter's executor, never on the
+ * one that reads Redis's replies. It delays that request alone, and what it throws changes nothing.
+ */
+@FunctionalInterface
+public interface DecisionEventListener {
+    void decided(DecisionEvent event);
+}
