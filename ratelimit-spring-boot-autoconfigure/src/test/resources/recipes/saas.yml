@@ -1,13 +1,14 @@
 ratelimit:
-  trusted-proxies: private
   policies:
-    per-address: { limit: 2000/s, key: ip, paths: /v1/**, count: requests }
     quota:
-      key: bean:customer
+      key: claim:tenant
+      plan-from: claim:plan
       paths: /v1/**
       exclude: /v1/usage
+      refund-on: 5xx
       limit: [5/s, 100/month]
       plans:
         free: [5/s, 100/month]
-        pro: [50/s, 1_000_000/month]
+        pro: [50/s, 100_000/month]
         enterprise: unlimited
+    seats: { limit: 600/min, key: claim:tenant+user, paths: /v1/** }

@@ -1,12 +1,14 @@
 package dev.ratelimit.recipes;
 
 import dev.ratelimit.Caller;
+import dev.ratelimit.spring.CallerResolver;
 import jakarta.servlet.FilterChain;
 import jakarta.servlet.ServletException;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
 import java.util.Optional;
+import org.springframework.context.annotation.Bean;
 import org.springframework.jdbc.core.simple.JdbcClient;
 import org.springframework.security.core.token.Sha512DigestUtils;
 import org.springframework.stereotype.Component;
@@ -25,6 +27,11 @@ class ApiKeyFilter extends OncePerRequestFilter {
             Caller caller = Caller.of(id, plan);
             return negotiated == null ? caller : caller.withLimitsFor("quota", negotiated);
         }
+    }
+
+    @Bean
+    static CallerResolver customer() {
+        return request -> (Caller) request.getAttribute("caller");
     }
 
     @Override

@@ -50,6 +50,7 @@ class IncidentTest {
         onlyOperatorsGetInAndOnlyJsonNeedsNoToken();
         shadowShowsWhoWouldBeRefused();
         enforcingBansThemOnBothInstances();
+        eitherInstanceTellsWhy();
         aRaisedLimitKeepsUsageAndBans();
         aResetLiftsTheBan();
         overridesOutliveARestart();
@@ -84,6 +85,13 @@ class IncidentTest {
                         "$.mostRefused[*]['caller','refusals']",
                         Object.class))
                 .isEqualTo(List.of(Map.of("caller", "acme", "refusals", 3))));
+        onBoth(instance -> assertThat(Recipes.json(
+                        step(instance, "See who would be refused"),
+                        "$.fleet.policies.exports.shadowRejected",
+                        Integer.class))
+                .isEqualTo(6));
+        assertThat(Recipes.json(step(b, "See who would be refused"), "$.policies.exports.peakUsage", Object.class))
+                .isEqualTo(Map.of("0%", 3, "10%", 3, "25%", 2, "50%", 2, "75%", 2, "90%", 1, "100%", 1, "over", 1));
     }
 
     private void enforcingBansThemOnBothInstances() {
@@ -94,6 +102,18 @@ class IncidentTest {
         assertThat(Recipes.json(step(b, "Look at one customer"), "$.budgets[0].banned", Boolean.class))
                 .isTrue();
         assertThat(b.get("/exports/all", SignIn.as("globex")).remaining()).isEqualTo("1");
+    }
+
+    private void eitherInstanceTellsWhy() {
+        onBoth(instance -> {
+            String found = step(instance, "Find out why a customer was refused").body();
+            assertThat(JsonPath.<List<Object>>read(
+                            found, "$.refusals[?(@.shadow == false)]['policy','limit','route','count']"))
+                    .containsExactly(
+                            Map.of("policy", "exports", "limit", "10/h", "route", "GET /exports/all", "count", 1));
+            assertThat(JsonPath.<Double>read(found, "$.sum($.refusals[*].count)"))
+                    .isEqualTo(6 + 1);
+        });
     }
 
     private void aRaisedLimitKeepsUsageAndBans() {

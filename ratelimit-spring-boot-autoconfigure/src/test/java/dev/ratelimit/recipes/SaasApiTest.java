@@ -1,149 +1,94 @@
 package dev.ratelimit.recipes;
 
+import static dev.ratelimit.testing.Waits.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.jayway.jsonpath.JsonPath;
+import dev.ratelimit.redis.RedisStore;
 import dev.ratelimit.spring.testing.SharedAppTest;
+import dev.ratelimit.spring.testing.Tokens;
 import dev.ratelimit.spring.testing.WebApp;
-import dev.ratelimit.spring.testing.WebApp.Reply;
-import java.time.Duration;
 import java.time.Instant;
 import java.util.Map;
-import java.util.UUID;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.extension.ExtendWith;
-import org.springframework.boot.test.system.CapturedOutput;
-import org.springframework.boot.test.system.OutputCaptureExtension;
 import org.springframework.context.annotation.Bean;
-import org.springframework.jdbc.core.simple.JdbcClient;
-import org.springframework.jdbc.datasource.embedded.EmbeddedDatabase;
-import org.springframework.jdbc.datasource.embedded.EmbeddedDatabaseBuilder;
-import org.springframework.jdbc.datasource.embedded.EmbeddedDatabaseType;
-import org.springframework.security.core.token.Sha512DigestUtils;
+import org.springframework.http.ResponseEntity;
+import org.springframework.security.oauth2.jwt.JwtDecoder;
+import org.springframework.security.oauth2.jwt.NimbusJwtDecoder;
+import org.springframework.web.bind.annotation.GetMapping;
+import org.springframework.web.bind.annotation.RestController;
 
-@ExtendWith(OutputCaptureExtension.class)
 class SaasApiTest extends SharedAppTest {
     @Override
     protected WebApp.Builder application() {
-        return Recipes.application("saas", Recipes.TEST_CLOCK, Database.class, ApiKeyFilter.class, SaasApi.class);
+        return Recipes.application("saas", Recipes.TEST_CLOCK, SaasApi.class, Forecasts.class)
+                .security();
     }
 
     @Test
-    void theFreePlanHasABurstAndAQuotaThatEndsWithTheMonth() {
+    void usageSaysWhatIsUsedAndWhenItResetsAndSurvivesAnUpgrade() {
         app.clock().set(Instant.parse("2032-02-28T00:00:00Z"));
-        String key = customer("ada", "free", null);
+        assertThat(Recipes.admitted(6, i -> app.get("/v1/forecast", token("user-" + i, "free"))))
+                .isEqualTo(5);
+        assertThat(month("free"))
+                .isEqualTo(
+                        Map.of("limit", "100/month", "used", 5, "remaining", 95, "resetsAt", "2032-03-01T00:00:00Z"));
 
-        for (int second = 0; second < 20; second++) {
-            assertThat(admitted(6, key)).isEqualTo(5);
-            app.clock().advance(Duration.ofSeconds(1));
+        assertThat(app.get("/v1/forecast", token("ann", "pro")).status()).isEqualTo(200);
+        assertThat(month("pro")).containsEntry("used", 6).containsEntry("remaining", 99_994);
+        assertThat(app.get("/v1/usage", token("ann", "enterprise")).body()).isEqualTo("[]");
+        assertThat(app.get("/v1/usage", Tokens.bearer("ann", Map.of())).status())
+                .isEqualTo(403);
+    }
+
+    @Test
+    void ourOwnErrorsSpendNoQuota() {
+        assertThat(app.statuses(8, "/v1/broken", token("ann", "free"))).containsOnly(502);
+
+        eventually().untilAsserted(() -> assertThat(month("free")).containsEntry("used", 0));
+    }
+
+    @Test
+    void inAnOutageUsageGivesNoFigureAndRequestsGoOn() {
+        RedisStore store = app.bean(RedisStore.class);
+        app.get("/v1/forecast", token("ann", "pro"));
+        store.stop();
+        try {
+            assertThat(app.get("/v1/usage", token("ann", "pro")).status()).isEqualTo(503);
+            assertThat(app.limiter().peek("quota", "acme").budgets())
+                    .hasSize(2)
+                    .allMatch(budget -> budget.used() == null && budget.resetsAt() == null);
+            assertThat(app.get("/v1/forecast", token("ann", "pro")).status()).isEqualTo(200);
+        } finally {
+            store.start();
         }
 
-        Reply refused = forecast(key);
-        assertThat(refused.status()).isEqualTo(429);
-        assertThat(refused.standing())
-                .isEqualTo("100 0 " + Duration.ofDays(2).minusSeconds(20).toSeconds());
-        app.clock().set(Instant.parse("2032-02-29T23:59:59Z"));
-        assertThat(admitted(1, key)).isZero();
-        app.clock().advance(Duration.ofSeconds(1));
-        assertThat(admitted(1, key)).isOne();
-        assertThat(left(key)).isEqualTo(Map.of("5/s", 4, "100/month", 99));
+        eventually().untilAsserted(() -> assertThat(month("pro")).containsEntry("used", 2));
     }
 
-    @Test
-    void anUpgradeAppliesOnTheNextRequestAndKeepsUsage() {
-        String key = customer("bob", "free", null);
-        assertThat(admitted(6, key)).isEqualTo(5);
-
-        app.bean(JdbcClient.class)
-                .sql("update customer set plan = 'pro' where id = 'bob'")
-                .update();
-
-        assertThat(admitted(1, key)).isOne();
-        assertThat(left(key)).isEqualTo(Map.of("50/s", 44, "1000000/month", 999_994));
+    private Map<String, Object> month(String plan) {
+        return JsonPath.read(app.get("/v1/usage", token("ann", plan)).body(), "$[1]");
     }
 
-    @Test
-    void enterpriseIsUnlimitedUnlessALimitWasNegotiated() {
-        String unlimited = customer("globex", "enterprise", null);
-        String negotiated = customer("initech", "enterprise", "8/s, 5_000_000/month");
-
-        assertThat(admitted(60, unlimited)).isEqualTo(60);
-        assertThat(left(unlimited)).isEmpty();
-        assertThat(admitted(10, negotiated)).isEqualTo(8);
-        assertThat(left(negotiated)).isEqualTo(Map.of("8/s", 0, "5000000/month", 4_999_992));
+    private static String[] token(String user, String plan) {
+        return Tokens.bearer(user, Map.of("tenant", "acme", "plan", plan));
     }
 
-    @Test
-    void aNegotiatedLimitCanBeUnlimited() {
-        assertThat(admitted(8, customer("partner", "free", "unlimited"))).isEqualTo(8);
-    }
-
-    @Test
-    void aCustomersKeysShareOneQuota() {
-        String first = customer("cy", "free", null);
-
-        assertThat(admitted(3, first)).isEqualTo(3);
-        assertThat(admitted(3, keyFor("cy"))).isEqualTo(2);
-    }
-
-    @Test
-    void inventedKeysGetNothingAndCountAgainstTheirAddress() {
-        assertThat(app.get("/v1/forecast").status()).isEqualTo(401);
-        Reply invented = forecast("invented");
-
-        assertThat(invented.status()).isEqualTo(401);
-        assertThat(invented.remaining()).isEqualTo("1998");
-    }
-
-    @Test
-    void aMisspeltPlanGetsTheDefaultLimitAndIsLoggedOnce(CapturedOutput log) {
-        String key = customer("dee", "por", null);
-
-        assertThat(admitted(6, key)).isEqualTo(5);
-        assertThat(log.getAll()).containsOnlyOnce("plan 'por'").doesNotContain(key);
-    }
-
-    private Reply forecast(String key) {
-        return app.get("/v1/forecast", "X-API-Key", key);
-    }
-
-    private int admitted(int requests, String key) {
-        return Recipes.admitted(requests, i -> forecast(key));
-    }
-
-    private Map<?, ?> left(String key) {
-        return Recipes.json(app.get("/v1/usage", "X-API-Key", key), "$", Map.class);
-    }
-
-    private String customer(String id, String plan, String negotiated) {
-        app.bean(JdbcClient.class)
-                .sql("insert into customer values (?, ?, ?)")
-                .params(id, plan, negotiated)
-                .update();
-        return keyFor(id);
-    }
-
-    private String keyFor(String customer) {
-        String key = UUID.randomUUID().toString();
-        app.bean(JdbcClient.class)
-                .sql("insert into api_key values (?, ?)")
-                .params(Sha512DigestUtils.shaHex(key), customer)
-                .update();
-        return key;
-    }
-
-    static class Database {
+    @RestController
+    static class Forecasts {
         @Bean
-        EmbeddedDatabase dataSource() {
-            return new EmbeddedDatabaseBuilder()
-                    .setType(EmbeddedDatabaseType.H2)
-                    .generateUniqueName(true)
-                    .addScript("recipes/saas.sql")
-                    .build();
+        JwtDecoder decoder() {
+            return NimbusJwtDecoder.withSecretKey(Tokens.KEY).build();
         }
 
-        @Bean
-        JdbcClient jdbcClient(EmbeddedDatabase database) {
-            return JdbcClient.create(database);
+        @GetMapping("/v1/forecast")
+        String forecast() {
+            return "sunny";
+        }
+
+        @GetMapping("/v1/broken")
+        ResponseEntity<Void> broken() {
+            return ResponseEntity.status(502).build();
         }
     }
 }

@@ -29,7 +29,7 @@ import org.junit.jupiter.api.TestInstance;
 import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.RestController;
 
-/** Two instances on one Redis with four shards, under the documented ACL. */
+/** A servlet and a reactive instance on one Redis with four shards, under the documented ACL. */
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
 class FleetTest {
     private RedisProcess redis;
@@ -45,8 +45,8 @@ class FleetTest {
                 .findFirst()
                 .orElseThrow());
         toA = new TcpProxy(redis.port());
-        a = instance(toA.port());
-        b = instance(redis.port());
+        a = instance(toA.port()).start();
+        b = instance(redis.port()).reactive().start();
     }
 
     @AfterAll
@@ -151,14 +151,14 @@ class FleetTest {
 
     @Test
     void aBatchWhoseReplyWasLostIsCountedOnce() {
-        int connections = toA.connections();
+        String connections = connectionsReceived();
         toA.loseReplyTo("cost_exceeds_limit", true);
 
         a.limiter().tryAcquire("jobs", "unlucky", 100);
 
         eventually().ignoreExceptions().until(() -> {
             flush();
-            return toA.connections() > connections;
+            return !connectionsReceived().equals(connections);
         });
         assertThat(refusals(b, "{'policy':'jobs','caller':'unlucky'}"))
                 .extracting("count")
@@ -204,7 +204,7 @@ class FleetTest {
     @Test
     @Tag("slow")
     void anIdleInstanceSendsNothingAndAStoppingOneSendsTheRest() {
-        WebApp third = instance(redis.port());
+        WebApp third = instance(redis.port()).start();
         third.clock().set(b.clock().instant());
         third.statuses(3, "/v1/items/1", key("last"));
         third.close();
@@ -214,6 +214,15 @@ class FleetTest {
         redis.commands().scriptFlush();
         Waits.pause(FleetPages.INTERVAL.multipliedBy(2));
         assertThat(redis.commands().scriptExists(Script.PAGES.sha1())).containsExactly(false);
+    }
+
+    private String connectionsReceived() {
+        return redis.commands()
+                .info("stats")
+                .lines()
+                .filter(line -> line.startsWith("total_connections_received"))
+                .findAny()
+                .orElseThrow();
     }
 
     private void flush() {
@@ -237,7 +246,7 @@ class FleetTest {
                 "POST", "/actuator/ratelimit/" + action, fields.replace('\'', '"'), "Content-Type", "application/json");
     }
 
-    private static WebApp instance(int port) {
+    private static WebApp.Builder instance(int port) {
         return WebApp.with("""
                 spring.data.redis: { host: 127.0.0.1, port: %d, username: ratelimit, password: secret }
                 ratelimit:
@@ -248,7 +257,7 @@ class FleetTest {
                     jobs: { limit: 1/day, plans: { pro: 5/day } }
                 management.endpoints.web.exposure.include: ratelimit
                 management.endpoint.ratelimit: { show-callers: always, access: unrestricted }
-                """.formatted(port), Api.class).actuator().start();
+                """.formatted(port), Api.class).redis().actuator();
     }
 
     @RestController

@@ -114,7 +114,7 @@ class CountingTest extends CountingContract {
             assertThat(refused.status()).isEqualTo(429);
             assertThat(refused.body())
                     .startsWith("{\"error\":{\"code\":\"cost_exceeds_limit\"")
-                    .endsWith("\"other\"}}");
+                    .endsWith("\"other\",\"limit\":\"100/h\"}}");
             assertThat(used("all", "")).isZero();
         }
     }
