@@ -3,6 +3,7 @@ package dev.ratelimit.spring.actuate;
 import dev.ratelimit.RateLimiter;
 import dev.ratelimit.spring.autoconfigure.RateLimitAutoConfiguration;
 import dev.ratelimit.spring.http.RouteInspector;
+import dev.ratelimit.spring.reactive.HandlerDecorator;
 import java.time.Clock;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -15,6 +16,7 @@ import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnBean;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
@@ -69,7 +71,16 @@ public final class RateLimitEndpointAutoConfiguration {
         static class OnMvc {
             @Bean
             HandlerExceptionResolver rateLimitUnreadableBodies() {
-                return new UnreadableBodies();
+                return new UnreadableBodies.OnMvc();
+            }
+        }
+
+        @Configuration(proxyBeanMethods = false)
+        @ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.REACTIVE)
+        static class OnWebFlux {
+            @Bean
+            HandlerDecorator rateLimitUnreadableReactiveBodies() {
+                return new UnreadableBodies.OnWebFlux();
             }
         }
 

@@ -20,6 +20,9 @@ public interface WebStack extends Resolvers {
     @Nullable
     Object versionStrategy();
 
+    /** Whether the application writes the bodies of refusals itself. */
+    boolean hasRejectionWriter();
+
     /** What a mapping asks of a request beside its method and path. {@code OPAQUE} is a version or a custom condition. */
     enum Condition {
         PARAMS,

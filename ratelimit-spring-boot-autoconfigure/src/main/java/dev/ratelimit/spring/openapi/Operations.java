@@ -2,6 +2,7 @@ package dev.ratelimit.spring.openapi;
 
 import dev.ratelimit.spring.http.RouteInspector;
 import dev.ratelimit.spring.http.RouteInspector.Applied;
+import dev.ratelimit.spring.http.WebStack.Mapping;
 import io.swagger.v3.core.util.PathUtils;
 import io.swagger.v3.oas.models.OpenAPI;
 import io.swagger.v3.oas.models.Operation;
@@ -10,31 +11,28 @@ import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.function.BiConsumer;
-import java.util.stream.Stream;
 import org.springframework.util.LinkedMultiValueMap;
 import org.springframework.util.MultiValueMap;
 import org.springframework.web.bind.annotation.RequestMethod;
-import org.springframework.web.method.HandlerMethod;
-import org.springframework.web.servlet.mvc.method.RequestMappingInfo;
-import org.springframework.web.servlet.mvc.method.annotation.RequestMappingHandlerMapping;
 import org.springframework.web.util.UriUtils;
 
 /** Finds the policies on a document's operations, through the handlers that springdoc made them from. */
 final class Operations {
-    private record Handler(RequestMappingInfo info, HandlerMethod method, String pattern) {}
+    private record Handler(Mapping mapping, String pattern) {}
 
     private final RouteInspector inspector;
     private final MultiValueMap<String, Handler> byDocumentPath = new LinkedMultiValueMap<>();
 
-    Operations(RouteInspector inspector, Stream<RequestMappingHandlerMapping> mappings) {
+    Operations(RouteInspector inspector, List<Mapping> mappings) {
         this.inspector = inspector;
-        mappings.flatMap(mapping -> mapping.getHandlerMethods().entrySet().stream())
-                .sorted(Comparator.comparing(entry -> entry.getKey().toString()))
-                .forEach(entry -> {
-                    for (String pattern : entry.getKey().getPatternValues()) {
+        mappings.stream()
+                .filter(Mapping::controller)
+                .sorted(Comparator.comparing(Mapping::text))
+                .forEach(mapping -> {
+                    for (String pattern : mapping.patterns()) {
                         String path =
                                 PathUtils.parsePath(pattern, new HashMap<>()).replace("{*", "{");
-                        byDocumentPath.add(path, new Handler(entry.getKey(), entry.getValue(), pattern));
+                        byDocumentPath.add(path, new Handler(mapping, pattern));
                     }
                 });
     }
@@ -51,20 +49,19 @@ final class Operations {
     private List<Applied> policiesOn(String method, String path) {
         List<Handler> handlers = byDocumentPath.getOrDefault(path, List.of());
         List<Handler> naming = handlers.stream()
-                .filter(handler ->
-                        handler.info.getMethodsCondition().getMethods().contains(RequestMethod.resolve(method)))
+                .filter(handler -> handler.mapping.methods().contains(RequestMethod.resolve(method)))
                 .toList();
         List<Handler> reached = !naming.isEmpty()
                 ? naming
                 : handlers.stream()
-                        .filter(handler -> handler.info.getMethodsCondition().isEmpty())
+                        .filter(handler -> handler.mapping.methods().isEmpty())
                         .toList();
         if (reached.isEmpty()) {
             // A router function, a login form or an operation that the application wrote in by hand.
             return inspector.forPath(method, UriUtils.encodePath(path, StandardCharsets.UTF_8));
         }
         return reached.stream()
-                .flatMap(handler -> inspector.forHandler(handler.method, method, handler.pattern).stream())
+                .flatMap(handler -> inspector.forHandler(handler.mapping.handler(), method, handler.pattern).stream())
                 .distinct()
                 .toList();
     }

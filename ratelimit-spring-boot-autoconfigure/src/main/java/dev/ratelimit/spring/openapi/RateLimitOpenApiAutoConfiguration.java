@@ -2,13 +2,12 @@ package dev.ratelimit.spring.openapi;
 
 import dev.ratelimit.RateLimiter;
 import dev.ratelimit.spring.RateLimitContext;
-import dev.ratelimit.spring.RejectionWriter;
 import dev.ratelimit.spring.autoconfigure.RateLimitWebAutoConfiguration;
 import dev.ratelimit.spring.http.RouteInspector;
+import dev.ratelimit.spring.http.WebStack;
+import dev.ratelimit.spring.reactive.HandlerDecorator;
 import org.springdoc.core.customizers.OpenApiLocaleCustomizer;
 import org.springdoc.core.utils.SpringDocUtils;
-import org.springdoc.webmvc.api.MultipleOpenApiResource;
-import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.config.BeanFactoryPostProcessor;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnBean;
@@ -18,12 +17,11 @@ import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplicat
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.web.servlet.handler.MappedInterceptor;
-import org.springframework.web.servlet.mvc.method.annotation.RequestMappingHandlerMapping;
 
 /** Describes the limits in springdoc's documents, where the application has springdoc. */
 @AutoConfiguration(after = RateLimitWebAutoConfiguration.class)
-@ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.SERVLET)
-@ConditionalOnClass(MultipleOpenApiResource.class)
+@ConditionalOnWebApplication
+@ConditionalOnClass(OpenApiLocaleCustomizer.class)
 @ConditionalOnProperty(name = "springdoc.api-docs.enabled", matchIfMissing = true)
 public final class RateLimitOpenApiAutoConfiguration {
     /** Whether limiting is on or off, the context is no parameter that a client sends. */
@@ -40,25 +38,16 @@ public final class RateLimitOpenApiAutoConfiguration {
             return new DocumentCaches();
         }
 
-        @Bean
-        MappedInterceptor rateLimitOpenApiRefresh(DocumentCaches caches, RateLimiter limiter) {
-            return new MappedInterceptor(null, new RefreshInterceptor(caches, limiter));
-        }
-
         /** This kind of customiser runs for every group, and before the application's, which can so edit the result. */
         @Bean
         OpenApiLocaleCustomizer rateLimitOpenApiCustomizer(
-                DocumentCaches caches,
-                RateLimiter limiter,
-                RouteInspector inspector,
-                ObjectProvider<RequestMappingHandlerMapping> mappings,
-                ObjectProvider<RejectionWriter> writer) {
+                DocumentCaches caches, RateLimiter limiter, RouteInspector inspector, WebStack stack) {
             return (document, locale) -> {
                 LimitsInForce inForce = LimitsInForce.of(limiter);
                 caches.noteWritten(locale, inForce);
                 Responses responses = new Responses(
-                        document, inspector.headers(), writer.getIfAvailable() == null ? inspector.body() : null);
-                new Operations(inspector, mappings.stream()).forEach(document, (operation, applied) -> {
+                        document, inspector.headers(), stack.hasRejectionWriter() ? null : inspector.body());
+                new Operations(inspector, stack.mappings()).forEach(document, (operation, applied) -> {
                     OperationLimits limits = new OperationLimits(applied, inForce);
                     if (!limits.isEmpty()) {
                         limits.describeIn(operation);
@@ -66,6 +55,28 @@ public final class RateLimitOpenApiAutoConfiguration {
                     }
                 });
             };
+        }
+    }
+
+    @Configuration(proxyBeanMethods = false)
+    @ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.SERVLET)
+    @ConditionalOnClass(name = "org.springdoc.webmvc.api.MultipleOpenApiResource")
+    @ConditionalOnBean(RouteInspector.class)
+    static class OnMvc {
+        @Bean
+        MappedInterceptor rateLimitOpenApiRefresh(DocumentCaches caches, RateLimiter limiter) {
+            return new MappedInterceptor(null, new DocumentRequests.OnMvc(caches, limiter));
+        }
+    }
+
+    @Configuration(proxyBeanMethods = false)
+    @ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.REACTIVE)
+    @ConditionalOnClass(name = "org.springdoc.webflux.api.MultipleOpenApiResource")
+    @ConditionalOnBean(RouteInspector.class)
+    static class OnWebFlux {
+        @Bean
+        HandlerDecorator rateLimitOpenApiRefresh(DocumentCaches caches, RateLimiter limiter) {
+            return new DocumentRequests.OnWebFlux(caches, limiter);
         }
     }
 }

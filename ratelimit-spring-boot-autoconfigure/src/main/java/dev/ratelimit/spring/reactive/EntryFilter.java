@@ -25,6 +25,7 @@ final class EntryFilter implements WebFilter, Ordered, SmartInitializingSingleto
 
     private final HttpLimiter limiter;
     private final FluxStack stack;
+    private final JavaApiCharges charges;
     private final int maxFormBytes;
     private final ApplicationContext context;
 
@@ -32,9 +33,15 @@ final class EntryFilter implements WebFilter, Ordered, SmartInitializingSingleto
     private final Supplier<ReactiveRefusals> refusals;
     private final Supplier<ServerCodecConfigurer> codecs;
 
-    EntryFilter(HttpLimiter limiter, FluxStack stack, WebSettings settings, ApplicationContext context) {
+    EntryFilter(
+            HttpLimiter limiter,
+            FluxStack stack,
+            JavaApiCharges charges,
+            WebSettings settings,
+            ApplicationContext context) {
         this.limiter = limiter;
         this.stack = stack;
+        this.charges = charges;
         this.maxFormBytes = settings.maxFormBytes();
         this.context = context;
         refusals = SingletonSupplier.of(() -> new ReactiveRefusals(context));
@@ -65,8 +72,8 @@ final class EntryFilter implements WebFilter, Ordered, SmartInitializingSingleto
         return Mono.deferContextual(subscribers -> {
             ServerWebExchange onward =
                     mayReadBody(exchange) ? new GuardedExchange(exchange, codecs.get(), maxFormBytes) : exchange;
-            LimitedExchange limited =
-                    new LimitedExchange(onward, subscribers.get(ServerCall.class), limiter, stack, refusals.get());
+            LimitedExchange limited = new LimitedExchange(
+                    onward, subscribers.get(ServerCall.class), limiter, stack, refusals.get(), charges.watch());
             limited.begin();
             return limited.filter(HttpAdmission.Stage.BEFORE_AUTHENTICATION, onward, chain)
                     .contextWrite(inner ->

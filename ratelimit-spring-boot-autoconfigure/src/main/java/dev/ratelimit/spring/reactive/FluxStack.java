@@ -2,6 +2,7 @@ package dev.ratelimit.spring.reactive;
 
 import dev.ratelimit.spring.ReactiveCallerResolver;
 import dev.ratelimit.spring.ReactiveCostResolver;
+import dev.ratelimit.spring.ReactiveRejectionWriter;
 import dev.ratelimit.spring.http.WebStack;
 import dev.ratelimit.spring.policy.Resolvers;
 import java.util.EnumSet;
@@ -69,6 +70,11 @@ final class FluxStack implements WebStack {
     @Override
     public @Nullable Object versionStrategy() {
         return HAS_VERSIONS && controllers().isPresent() ? controllers().get().getApiVersionStrategy() : null;
+    }
+
+    @Override
+    public boolean hasRejectionWriter() {
+        return context.getBeanProvider(ReactiveRejectionWriter.class).getIfAvailable() != null;
     }
 
     boolean hasResolvers() {

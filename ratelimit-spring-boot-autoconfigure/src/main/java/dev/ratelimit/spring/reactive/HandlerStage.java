@@ -38,12 +38,16 @@ final class HandlerStage implements HandlerAdapter, PriorityOrdered, SmartInitia
     /** The handlers that have been reached, and whose limits read their arguments. */
     private final Set<Method> withArgumentStage = ConcurrentHashMap.newKeySet();
 
+    private volatile List<HandlerDecorator> decorators = List.of();
+
     HandlerStage(ApplicationContext context) {
         this.context = context;
     }
 
     @Override
     public void afterSingletonsInstantiated() {
+        decorators =
+                context.getBeanProvider(HandlerDecorator.class).orderedStream().toList();
         for (HandlerAdapter adapter : adaptersOf(context)) {
             if (adapter instanceof RequestMappingHandlerAdapter) {
                 watchExceptions(adapter);
@@ -94,7 +98,11 @@ final class HandlerStage implements HandlerAdapter, PriorityOrdered, SmartInitia
         for (HandlerAdapter adapter :
                 adaptersOf(Objects.requireNonNullElse(exchange.getApplicationContext(), context))) {
             if (adapter.supports(handler)) {
-                return adapter.handle(exchange, handler);
+                Mono<HandlerResult> invocation = Mono.defer(() -> adapter.handle(exchange, handler));
+                for (HandlerDecorator decorator : decorators) {
+                    invocation = decorator.around(handler, exchange, invocation);
+                }
+                return invocation;
             }
         }
         return Mono.error(new IllegalStateException("No HandlerAdapter: " + handler));

@@ -37,6 +37,7 @@ public final class LimitedExchange implements CurrentRequest.Reactive {
     private final Answers answers = new Answers();
     private final ServerCall call;
     private final ReactiveRefusals refusals;
+    private final JavaApiCharges.Watch budgets;
     private final ReactiveInbound request;
     private final ServerHttpResponse response;
     private final HttpAdmission admission;
@@ -48,7 +49,9 @@ public final class LimitedExchange implements CurrentRequest.Reactive {
             ServerCall call,
             HttpLimiter limiter,
             FluxStack stack,
-            ReactiveRefusals refusals) {
+            ReactiveRefusals refusals,
+            JavaApiCharges.Watch budgets) {
+        this.budgets = budgets;
         this.call = call;
         this.refusals = refusals;
         request = new ReactiveInbound(exchange, call, stack, answers);
@@ -135,7 +138,7 @@ public final class LimitedExchange implements CurrentRequest.Reactive {
 
     private Mono<Boolean> passes(Stage stage, ServerWebExchange exchange, @Nullable Object handler) {
         return Mono.defer(() -> {
-            request.follow(exchange);
+            request.follow(exchange, stage != Stage.BEFORE_AUTHENTICATION);
             Executor executor = executor();
             return answers.run(() -> decide(stage, handler, executor), executor).flatMap(decision -> {
                 if (decision == Decision.unlimited()) {
@@ -175,10 +178,11 @@ public final class LimitedExchange implements CurrentRequest.Reactive {
                     () -> String.valueOf(exchange.getAttributes().get(HandlerMapping.BEST_MATCHING_PATTERN_ATTRIBUTE)),
                     request);
         }
-        return Mono.fromFuture(admission.decide(stage, request, executor));
+        return budgets.decide(watched -> admission.decide(stage, request, watched), executor);
     }
 
     private Mono<Void> beforeCommit() {
+        budgets.tellOfCharges(admission);
         if (!admission.isStale()) {
             beforeResponse();
             return Mono.empty();

@@ -26,12 +26,14 @@ import org.springframework.web.server.ServerWebExchange;
 final class ReactiveInbound implements InboundRequest {
     private static final PathContainer.Options DECODED = PathContainer.Options.create('/', false);
     private static final Pattern NOT_NORMAL = Pattern.compile("[%;]|/[./]|./$");
+    private static final String EARLY_USER = "early user";
 
     private final ServerCall call;
     private final FluxStack stack;
     private final Answers answers;
     private final ExchangeParameters parameters;
     private volatile ServerWebExchange exchange;
+    private volatile String userQuestion = EARLY_USER;
 
     ReactiveInbound(ServerWebExchange exchange, ServerCall call, FluxStack stack, Answers answers) {
         this.exchange = exchange;
@@ -46,7 +48,9 @@ final class ReactiveInbound implements InboundRequest {
     }
 
     /** Filters replace the exchange as they pass it on, with the user in it or with another path. */
-    void follow(ServerWebExchange onward) {
+    void follow(ServerWebExchange onward, boolean afterAuthentication) {
+        // A limited method that a login calls may have asked for the user before there was one.
+        userQuestion = afterAuthentication ? "user" : EARLY_USER;
         exchange = onward;
     }
 
@@ -152,7 +156,7 @@ final class ReactiveInbound implements InboundRequest {
     @Override
     public @Nullable Principal user(boolean afterAuthentication) {
         return afterAuthentication
-                ? answers.to("user", () -> ReactiveSecurity.user(exchange))
+                ? answers.to(userQuestion, () -> ReactiveSecurity.user(exchange))
                 : answers.to("session's user", () -> ReactiveSecurity.userInSession(exchange));
     }
 

@@ -2,6 +2,7 @@ package dev.ratelimit.spring.servlet;
 
 import dev.ratelimit.spring.CallerResolver;
 import dev.ratelimit.spring.CostResolver;
+import dev.ratelimit.spring.RejectionWriter;
 import dev.ratelimit.spring.http.WebStack;
 import dev.ratelimit.spring.policy.Resolvers;
 import jakarta.servlet.ServletContext;
@@ -87,6 +88,11 @@ final class MvcStack implements WebStack {
                 .flatMap(mapping -> Stream.<Object>ofNullable(mapping.getApiVersionStrategy()))
                 .findFirst()
                 .orElse(null);
+    }
+
+    @Override
+    public boolean hasRejectionWriter() {
+        return context.getBeanProvider(RejectionWriter.class).getIfAvailable() != null;
     }
 
     boolean hasResolvers() {
