@@ -2,6 +2,7 @@ package dev.ratelimit.spring.actuate;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.ratelimit.spring.policy.Users;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -32,7 +33,7 @@ final class CallerVisibility {
     }
 
     boolean showsCallersTo(SecurityContext reader) {
-        return show.isShown(reader, List.of());
+        return show.isShown(Users.isSignedIn(reader.getPrincipal()));
     }
 
     /** The rows without what the reader may not see. */
@@ -47,7 +48,7 @@ final class CallerVisibility {
         Map<String, Object> shown = new LinkedHashMap<>(row);
         shown.keySet().removeAll(NAMES);
         // Whoever may reset a caller or remove its override is an operator, and needs the real fingerprint to do so.
-        if (changesGranted || reader.getPrincipal() != null) {
+        if (changesGranted || Users.isSignedIn(reader.getPrincipal())) {
             return shown;
         }
         shown.keySet().removeAll(FOR_OPERATORS);

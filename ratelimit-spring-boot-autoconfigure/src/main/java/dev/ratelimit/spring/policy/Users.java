@@ -55,6 +55,11 @@ public final class Users {
         return SECURITY_PRESENT ? Security.signedIn(securityContext.get()) : null;
     }
 
+    /** On WebFlux, Spring Security's anonymous user is a principal too. */
+    public static boolean isSignedIn(@Nullable Principal user) {
+        return user != null && !(SECURITY_PRESENT && Security.isAnonymous(user));
+    }
+
     /** The user as a caller, on the first of the policy's plans that names one of its roles. */
     public static @Nullable Caller callerOf(@Nullable Principal user, Policy policy, Predicate<String> hasRole) {
         String name = user == null ? null : nameOf(user);
@@ -126,6 +131,10 @@ public final class Users {
             return user instanceof Authentication authentication
                     ? Objects.requireNonNullElse(authentication.getPrincipal(), user)
                     : user;
+        }
+
+        static boolean isAnonymous(Principal user) {
+            return user instanceof Authentication authentication && !TRUST.isAuthenticated(authentication);
         }
 
         static boolean isAccessDenied(Throwable thrown) {

@@ -6,12 +6,15 @@ import dev.ratelimit.Caller;
 import dev.ratelimit.Limit;
 import dev.ratelimit.spring.testing.WebApp;
 import java.util.List;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.springframework.context.annotation.Bean;
 import org.springframework.security.config.Customizer;
 import org.springframework.security.config.annotation.web.builders.HttpSecurity;
+import org.springframework.security.config.web.server.ServerHttpSecurity;
 import org.springframework.security.web.SecurityFilterChain;
+import org.springframework.security.web.server.SecurityWebFilterChain;
 
 /** An application that exposes every endpoint to everyone. */
 class ShowCallersTest {
@@ -69,6 +72,37 @@ class ShowCallersTest {
             String toStranger = app.get(ENDPOINT + "/overrides", STRANGER).body();
             assertThat(List.of(toStranger.contains("olga"), toStranger.contains("a trial")))
                     .containsOnly(stranger == Sees.NAMES || setting.endsWith("unrestricted"));
+        }
+    }
+
+    static class AnonymousOnWebFlux {
+        @Bean
+        SecurityWebFilterChain filters(ServerHttpSecurity http) {
+            return http.csrf(ServerHttpSecurity.CsrfSpec::disable)
+                    .anonymous(Customizer.withDefaults())
+                    .httpBasic(Customizer.withDefaults())
+                    .build();
+        }
+    }
+
+    @Test
+    void theAnonymousUserOfWebFluxIsNotSignedIn() {
+        try (WebApp app = WebApp.with("""
+                ratelimit.trusted-proxies: private
+                ratelimit.policies.api: { limit: 1/h, key: user, paths: /api }
+                spring.security.user: { name: ada, password: "{noop}secret" }
+                management.endpoints.web.exposure.include: "*"
+                """, AnonymousOnWebFlux.class)
+                .reactive()
+                .security()
+                .actuator()
+                .start()) {
+            assertThat(app.statuses(2, "/api", SIGNED_IN)).endsWith(429);
+            assertThat(app.statuses(2, "/api", "X-Forwarded-For", ADDRESS)).endsWith(429);
+            app.limiter().overrides().on("api").caller(Caller.of("ada")).setLimit(Limit.parseAll("2/h"));
+
+            assertSees(Sees.NAMES, app, SIGNED_IN);
+            assertSees(Sees.STAND_INS, app, STRANGER);
         }
     }
 
