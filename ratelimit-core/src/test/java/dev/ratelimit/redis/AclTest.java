@@ -1,5 +1,7 @@
 package dev.ratelimit.redis;
 
+import java.util.concurrent.CompletableFuture;
+import dev.ratelimit.testing.Waits;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.ratelimit.Algorithm;
@@ -91,8 +93,15 @@ class AclTest {
         cluster.node(0).run(documentedAcl() + " +cluster|slots +asking");
         cluster.node(1).run(documentedAcl() + " +cluster|slots +asking");
         RateLimiter limiter = fleet.add(LettuceConnector.builder().toCluster(List.of(asLimiter(cluster.node(0)))));
-        cluster.beginMove().moveKeys();
-        assertThat(Fleet.admitted(limiter, Fleet.TIGHT, "a", 30)).isEqualTo(Fleet.TIGHT_LIMIT);
+        RedisCluster.SlotMove move = cluster.beginMove();
+        move.moveKeys();
+        // With none of its keys left on the old node, the call is sent on with ASKING, and waits there.
+        CompletableFuture<Decision> first = limiter.tryAcquireAsync(Fleet.TIGHT, "a");
+        Waits.eventually().until(() -> cluster.node(0).commands().info("commandstats").contains("asking")
+                || cluster.node(1).commands().info("commandstats").contains("asking"));
+        move.finish();
+        assertThat(first.join().allowed()).isTrue();
+        assertThat(Fleet.admitted(limiter, Fleet.TIGHT, "a", 30)).isEqualTo(Fleet.TIGHT_LIMIT - 1);
         fleet.assertNoOutage();
     }
 
