@@ -37,13 +37,20 @@ final class Decider {
 
     private final PolicyRegistry policies;
     private final UnknownNames unknownNames;
+    private final PoliciesInUse inUse;
     private final Store store;
     private final boolean enabled;
     private final List<DecisionEventListener> listeners;
     private final AtomicBoolean listenerHasFailed = new AtomicBoolean();
 
-    Decider(PolicyRegistry policies, Store store, boolean enabled, List<DecisionEventListener> listeners) {
+    Decider(
+            PolicyRegistry policies,
+            PoliciesInUse inUse,
+            Store store,
+            boolean enabled,
+            List<DecisionEventListener> listeners) {
         this.policies = policies;
+        this.inUse = inUse;
         this.unknownNames = new UnknownNames(policies);
         this.store = store;
         this.enabled = enabled;
@@ -108,6 +115,9 @@ final class Decider {
         Policy policy = live.policy();
         Caller caller = charge.caller();
         unknownNames.check(caller);
+        if (purpose != Purpose.PEEK) {
+            inUse.used(policy);
+        }
         String key = policy.keyOf(caller);
         CompiledPolicy compiled = live.compiledFor(caller, key);
         if (compiled.isUnlimited()) {

@@ -28,11 +28,17 @@ public final class Decision {
     private final Caller[] callers;
     private final @Nullable Decision earlier;
     private final boolean allowed;
+    private final boolean waited;
     private @Nullable Budget mostTelling;
     private @Nullable Receipts receipts;
 
     /** One step's results, each with its caller, after the request's earlier steps. */
     Decision(List<ChargeResult> results, Caller[] callers, @Nullable Decision earlier) {
+        this(results, callers, earlier, false);
+    }
+
+    private Decision(List<ChargeResult> results, Caller[] callers, @Nullable Decision earlier, boolean waited) {
+        this.waited = waited;
         this.results = results;
         this.callers = callers;
         this.earlier = earlier == UNLIMITED ? null : earlier;
@@ -126,7 +132,7 @@ public final class Decision {
     public Outcome outcome() {
         Outcome highest = earlier == null ? Outcome.ALLOWED : earlier.outcome();
         for (int i = 0; i < results.size(); i++) {
-            Outcome outcome = results.get(i).outcome();
+            Outcome outcome = outcomeOf(results.get(i));
             highest = outcome.compareTo(highest) > 0 ? outcome : highest;
         }
         return highest;
@@ -170,25 +176,16 @@ public final class Decision {
         return false;
     }
 
-    /**
-     * How long this refused step may wait for other requests to end: for a place its max-wait, and for held tokens the
-     * given time. Zero if their ending would not admit it.
-     */
-    long longestWaitForHoldsMicros(long forTokensMicros) {
-        long longest = Long.MAX_VALUE;
-        for (ChargeResult result : results) {
-            if (result.vetoes()) {
-                if (result.source() == ChargeResult.Source.UNAVAILABLE || result.certainRetryMicros() > 0) {
-                    return 0;
-                }
-                longest =
-                        Math.min(longest, result.lacksPlace() ? result.charge().maxWaitMicros() : forTokensMicros);
-            }
-        }
-        return longest;
+    /** This decision on a request that has waited before it, which counts as delayed on the policies that throttle. */
+    Decision afterWaiting() {
+        return new Decision(results, callers, earlier, true);
     }
 
-    /** This step's results, without those of earlier steps. */
+    Outcome outcomeOf(ChargeResult result) {
+        boolean wasDelayed = waited && result.charged() && result.charge().maxWaitMicros() > 0;
+        return wasDelayed ? Outcome.DELAYED : result.outcome();
+    }
+
     List<ChargeResult> results() {
         return results;
     }

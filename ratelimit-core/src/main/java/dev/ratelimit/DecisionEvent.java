@@ -49,7 +49,7 @@ public final class DecisionEvent {
 
     /** This policy's own verdict. Another policy may still refuse the request. */
     public Outcome outcome() {
-        return result.outcome();
+        return decision.outcomeOf(result);
     }
 
     /** Whether this policy refuses the request, or would if it were not in shadow. */

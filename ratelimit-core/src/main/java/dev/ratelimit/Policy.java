@@ -29,6 +29,7 @@ public final class Policy {
     private final OnOutage onOutage;
     private final ZoneId zone;
     private final boolean global;
+    private final boolean pausable;
     private final UnaryOperator<String> callerIds;
 
     private Policy(Builder builder) {
@@ -45,6 +46,7 @@ public final class Policy {
         onOutage = builder.onOutage;
         zone = builder.zone;
         global = builder.global;
+        pausable = builder.pausable;
         callerIds = builder.callerIds;
     }
 
@@ -118,6 +120,11 @@ public final class Policy {
         return global;
     }
 
+    /** Whether {@link RateLimiter#pause} applies to it. */
+    public boolean isPausable() {
+        return pausable;
+    }
+
     /** What tells this caller from the others in a store. */
     String keyOf(Caller caller) {
         return global ? "" : caller.key(callerIds);
@@ -141,6 +148,7 @@ public final class Policy {
         private OnOutage onOutage = OnOutage.LOCAL;
         private ZoneId zone = ZoneOffset.UTC;
         private boolean global;
+        private boolean pausable;
         private UnaryOperator<String> callerIds = UnaryOperator.identity();
 
         private Builder(String name) {
@@ -202,6 +210,12 @@ public final class Policy {
         /** Gives all callers one budget, whatever their ids. */
         public Builder global() {
             this.global = true;
+            return this;
+        }
+
+        /** Lets {@link RateLimiter#pause} close a budget for a while. Each decision then reads one more key. */
+        public Builder pausable() {
+            this.pausable = true;
             return this;
         }
 

@@ -3,12 +3,16 @@ package dev.ratelimit;
 import dev.ratelimit.Decider.Purpose;
 import dev.ratelimit.store.CallerHasher;
 import dev.ratelimit.store.CallerThread;
+import dev.ratelimit.store.ChargeResult;
 import dev.ratelimit.store.PageStore;
 import dev.ratelimit.store.StoreCharge;
+import dev.ratelimit.text.Durations;
+import dev.ratelimit.text.Names;
 import java.time.Clock;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -34,6 +38,7 @@ public final class RateLimiter {
     private final Executor executor;
     private final CallerHasher hasher;
     private final PolicyRegistry policies;
+    private final PoliciesInUse inUse;
     private final Decider decider;
     private final Corrections corrections;
     private final Reserver reserver;
@@ -46,7 +51,9 @@ public final class RateLimiter {
         hasher = new CallerHasher(builder.keySecret);
         policies = new PolicyRegistry(hasher, builder.clock);
         builder.policies.forEach(policies::add);
-        decider = new Decider(policies, store, enabled, builder.listeners);
+        inUse = new PoliciesInUse(policies);
+        store.sharePoliciesInUse(inUse::ids);
+        decider = new Decider(policies, inUse, store, enabled, builder.listeners);
         corrections = new Corrections(store);
         reserver = new Reserver(decider, corrections, new HoldRenewer(store));
         overrides = new Overrides(policies, store.overrideStore(), hasher, builder.clock);
@@ -193,6 +200,39 @@ public final class RateLimiter {
         corrections.apply(decision, Receipts::refund);
     }
 
+    /**
+     * Closes a budget on every instance for at least so long, as when a partner answers with {@code Retry-After}. A
+     * reservation waits for a pause that ends within its max-wait. It does not block.
+     *
+     * @throws IllegalArgumentException unless the policy is {@linkplain Policy.Builder#pausable pausable}
+     */
+    public void pause(String policy, Caller caller, Duration duration) {
+        if (!enabled) {
+            return;
+        }
+        LivePolicy live = policies.get(policy);
+        if (!live.policy().isPausable()) {
+            throw new IllegalArgumentException("The policy " + Names.quote(policy) + " is not pausable");
+        }
+        String key = live.policy().keyOf(caller);
+        long micros = Durations.toMicros(Collections.min(List.of(duration, Durations.LONGEST)));
+        store.pause(StoreCharge.of(live.compiledFor(caller, key), key, 0), Math.max(0, micros));
+    }
+
+    /** How much longer a budget is paused or banned. It completes on the executor, unless it is complete already. */
+    public CompletableFuture<Duration> pausedFor(String policy, Caller caller, Executor completeOn) {
+        return decider.decide(
+                        List.of(Charge.of(policy, caller, 0)),
+                        Purpose.PEEK,
+                        Duration.ZERO,
+                        Decision.unlimited(),
+                        completeOn)
+                .thenApply(decision -> Durations.ofMicros(decision.results().stream()
+                        .filter(ChargeResult::vetoes)
+                        .mapToLong(ChargeResult::banLeftMicros)
+                        .sum()));
+    }
+
     /** Says whether one token is there, and how many are left, without charging. */
     public Decision peek(String policy, String callerId) {
         return peek(policy, Caller.of(callerId));
@@ -248,6 +288,14 @@ public final class RateLimiter {
      */
     public void replacePolicies(Collection<Policy> outgoing, Collection<Policy> incoming) {
         policies.replacePolicies(outgoing, incoming);
+    }
+
+    /**
+     * Says that this instance may never use a policy that it has, as with a worker's policy in shared configuration.
+     * Until its first decision on it, it is not among the instances that share the policy's limits in an outage.
+     */
+    public void mayNotUse(String policy) {
+        inUse.awaitFirstUse(policy(policy));
     }
 
     /** The policies as they were given, without overrides. */

@@ -1,5 +1,6 @@
 package dev.ratelimit;
 
+import dev.ratelimit.store.ChargeResult;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
@@ -10,8 +11,8 @@ final class Reserver {
     private static final long LONGEST_WAIT_FOR_HOLDS_MICROS = 5_000_000;
 
     // Most holds end within a few round trips, so a waiting request first asks again soon, and then less often.
-    private static final long FIRST_PAUSE_MICROS = 2_000;
-    private static final long LONGEST_PAUSE_MICROS = 100_000;
+    private static final long FIRST_BACK_OFF_MICROS = 2_000;
+    private static final long LONGEST_BACK_OFF_MICROS = 100_000;
 
     private final Decider decider;
     private final Corrections corrections;
@@ -32,11 +33,15 @@ final class Reserver {
         return tries.result;
     }
 
+    private static boolean isPause(ChargeResult refusal) {
+        return refusal.banLeftMicros() > 0 && refusal.charge().policy().isPausable();
+    }
+
     /** One step's tries, until it is admitted or finally refused. */
     private final class Tries {
         final CompletableFuture<Decision> result = new CompletableFuture<>();
         private final Reservation step;
-        private long pauseMicros;
+        private long backOffMicros;
         private long firstRefusedNanos;
 
         Tries(Reservation step) {
@@ -51,12 +56,13 @@ final class Reserver {
                     .exceptionally(this::failed);
         }
 
-        private void decided(Decision decision) {
-            long waitMicros = decision.allowed() || result.isDone() ? 0 : mayStillWaitMicros(decision);
+        private void decided(Decision last) {
+            long waitMicros = last.allowed() || result.isDone() ? 0 : mayStillWaitMicros(last);
             if (waitMicros > 0) {
-                tryAgainWithin(waitMicros);
+                tryAgainWithin(waitMicros, last);
                 return;
             }
+            Decision decision = backOffMicros > 0 ? last.afterWaiting() : last;
             if (!decision.allowed()) {
                 corrections.apply(step.earlier(), Receipts::refund);
             } else if (step.last() && step.earlier() != Decision.unlimited()) {
@@ -70,22 +76,43 @@ final class Reserver {
             }
         }
 
+        /** Zero unless waiting may help with every policy that refuses. */
         private long mayStillWaitMicros(Decision refusal) {
-            long longest = refusal.longestWaitForHoldsMicros(LONGEST_WAIT_FOR_HOLDS_MICROS);
-            if (longest > 0 && pauseMicros == 0) {
-                firstRefusedNanos = System.nanoTime();
-                return step.mayWaitForHolds().getAsBoolean() ? longest : 0;
+            long waitedMicros = backOffMicros == 0 ? 0 : (System.nanoTime() - firstRefusedNanos) / 1000;
+            long left = Long.MAX_VALUE;
+            for (ChargeResult each : refusal.results()) {
+                left = each.vetoes() ? Math.min(left, mayStillWaitMicros(each, waitedMicros)) : left;
             }
-            return longest == 0 ? 0 : longest - (System.nanoTime() - firstRefusedNanos) / 1000;
+            if (left > 0 && backOffMicros == 0) {
+                firstRefusedNanos = System.nanoTime();
+                return step.mayWaitForHolds().getAsBoolean() ? left : 0;
+            }
+            return left;
         }
 
-        /** The pause is partly random, so that requests which were refused together do not all return together. */
+        private long mayStillWaitMicros(ChargeResult refusal, long waitedMicros) {
+            long maxWaitLeft = refusal.charge().maxWaitMicros() - waitedMicros;
+            if (isPause(refusal)) {
+                return refusal.retryMicros() <= maxWaitLeft ? maxWaitLeft : 0;
+            }
+            if (refusal.source() == ChargeResult.Source.UNAVAILABLE || refusal.certainRetryMicros() > 0) {
+                return 0;
+            }
+            return refusal.lacksPlace() ? maxWaitLeft : LONGEST_WAIT_FOR_HOLDS_MICROS - waitedMicros;
+        }
+
+        /** Unless a budget is paused, the time is partly random, so that requests do not all return together. */
         @SuppressWarnings("FutureReturnValueIgnored") // As above.
-        private void tryAgainWithin(long atMostMicros) {
-            pauseMicros = Math.min(Math.max(FIRST_PAUSE_MICROS, 2 * pauseMicros), LONGEST_PAUSE_MICROS);
-            long pause = Math.min(ThreadLocalRandom.current().nextLong(pauseMicros / 2, pauseMicros), atMostMicros);
+        private void tryAgainWithin(long atMostMicros, Decision refusal) {
+            backOffMicros = Math.min(Math.max(FIRST_BACK_OFF_MICROS, 2 * backOffMicros), LONGEST_BACK_OFF_MICROS);
+            long sleep = refusal.results().stream()
+                    .filter(each -> each.vetoes() && isPause(each))
+                    .mapToLong(ChargeResult::banLeftMicros)
+                    .max()
+                    .orElse(Math.min(
+                            ThreadLocalRandom.current().nextLong(backOffMicros / 2, backOffMicros), atMostMicros));
             new CompletableFuture<Boolean>()
-                    .completeOnTimeout(true, pause, TimeUnit.MICROSECONDS)
+                    .completeOnTimeout(true, sleep, TimeUnit.MICROSECONDS)
                     .thenRunAsync(this::nextUnlessCancelled, step.executor())
                     .exceptionally(this::failed);
         }

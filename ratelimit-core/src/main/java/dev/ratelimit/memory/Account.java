@@ -109,6 +109,12 @@ public class Account {
         places = null;
     }
 
+    protected final void pauseUntil(long until) {
+        ban().pauseUntil(until);
+        usedFraction = 1;
+        wholeAt = Math.max(wholeAt, until);
+    }
+
     /** Starts a share from what Redis last told. */
     protected final void restore(ChargeResult told) {
         long at = told.atMicros();
@@ -118,7 +124,7 @@ public class Account {
             keep(usage);
         }
         if (told.banMicros() > 0) {
-            ban().ban(told.banMicros(), 0, at);
+            ban().pauseUntil(at + told.banMicros());
         }
         if (told.heldTokens() > 0) {
             holds().put(RESTORED, told.heldTokens(), null, at);

@@ -18,6 +18,11 @@ final class BanState {
         }
     }
 
+    void pauseUntil(long until) {
+        bannedUntil = Math.max(bannedUntil, until);
+        sparedUntil = Math.max(sparedUntil, until);
+    }
+
     long expiry() {
         return sparedUntil;
     }

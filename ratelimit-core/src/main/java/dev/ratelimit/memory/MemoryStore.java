@@ -61,6 +61,11 @@ public final class MemoryStore implements Store {
     }
 
     @Override
+    public void pause(StoreCharge charge, long micros) {
+        accounts.update(accounts.open(BudgetKey.of(charge)), account -> account.pauseUntil(nowMicros() + micros));
+    }
+
+    @Override
     public CompletableFuture<Void> reset(StoreCharge charge) {
         accounts.update(accounts.open(BudgetKey.of(charge)), Account::clear);
         return CompletableFuture.completedFuture(null);

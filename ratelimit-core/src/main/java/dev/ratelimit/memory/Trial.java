@@ -43,9 +43,10 @@ public final class Trial {
                 }
             }
         }
-        if (policy.banMicros() > 0) {
+        if (policy.readsBan()) {
             // A caller who has used up one instance's share may be well within its budget.
-            if (usedUpFor > 0 && intent != Intent.PEEK && !policy.isShadow() && account.instances() == 1) {
+            boolean mayBan = policy.banMicros() > 0 && !policy.isShadow() && account.instances() == 1;
+            if (usedUpFor > 0 && mayBan && intent != Intent.PEEK) {
                 account.ban().ban(policy.banMicros(), usedUpFor, now);
             }
             fits &= account.ban().banMicros(now) == 0;
@@ -92,7 +93,7 @@ public final class Trial {
                 charge,
                 List.of(found),
                 charged,
-                charge.compiled().banMicros() > 0 ? account.ban().banMicros(now) : 0,
+                charge.compiled().readsBan() ? account.ban().banMicros(now) : 0,
                 heldTokens + (hold.holdsTokens() ? charge.cost() : 0),
                 placesLeft(),
                 account.source(),

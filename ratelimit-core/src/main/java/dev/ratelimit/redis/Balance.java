@@ -110,6 +110,11 @@ final class Balance extends Account {
         }
     }
 
+    /** Keeps to a pause here, whether or not Redis hears of it. */
+    void pause(long until) {
+        pauseUntil(until);
+    }
+
     void addUnreported(Shard shard, Correction correction, long now) {
         Unreported current = unreported;
         if (current == null) {

@@ -65,7 +65,7 @@ final class Dialer {
     /** Ends as the first of its attempts does. */
     CompletableFuture<StatefulRedisConnection<byte[], byte[]>> dial(RedisURI server) {
         CompletableFuture<StatefulRedisConnection<byte[], byte[]>> socket = new CompletableFuture<>();
-        attempt(RedisURI.builder(server).withTimeout(LONGEST_HANDSHAKE).build(), socket);
+        attempt(new DialledUri(server, LONGEST_HANDSHAKE), socket);
         return socket;
     }
 

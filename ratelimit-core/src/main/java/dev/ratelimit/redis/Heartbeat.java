@@ -12,18 +12,22 @@ final class Heartbeat {
     /** Some services bill by the command, so beats are as rare as lets an override arrive within 2 s. */
     private static final Duration INTERVAL = Duration.ofMillis(1500);
 
-    /** For checks that only write to the log. */
+    /** For what need not be known at once. */
     private static final Duration CHECK_INTERVAL = Duration.ofMinutes(1);
 
     private final InstanceCounter instanceCounter;
     private final DataLossCheck dataLossCheck;
     private final SettingsCheck settingsCheck;
     private final @Nullable RedisOverrideStore overrides;
+    private final @Nullable PolicyUsers policyUsers;
+    private final KeyLayout layout;
     private volatile long beatNanos = System.nanoTime();
     private long checkNanos = System.nanoTime();
 
-    /** Only the shard that holds the overrides is given their store. */
-    Heartbeat(KeyLayout layout, @Nullable RedisOverrideStore overrides) {
+    /** Only the shard that holds the overrides is given their store, and the count of policies' users. */
+    Heartbeat(KeyLayout layout, @Nullable RedisOverrideStore overrides, @Nullable PolicyUsers policyUsers) {
+        this.layout = layout;
+        this.policyUsers = policyUsers;
         this.instanceCounter = new InstanceCounter(layout);
         this.dataLossCheck = new DataLossCheck(layout);
         this.settingsCheck = new SettingsCheck(layout);
@@ -66,6 +70,9 @@ final class Heartbeat {
         if (newConnection || emptied || checksDue) {
             dataLossCheck.run(session, newConnection);
             checkNanos = beatNanos;
+        }
+        if (policyUsers != null) {
+            policyUsers.exchange(session, layout, instances(), newConnection || emptied || checksDue);
         }
         String secretTag = overrides == null ? "" : overrides.secretTag();
         if (!secretTag.isEmpty() && (emptied || checksDue || !settingsCheck.hasRun())) {

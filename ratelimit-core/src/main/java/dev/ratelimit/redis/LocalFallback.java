@@ -66,7 +66,7 @@ final class LocalFallback {
     void adjustRedisCharge(Balance balance, Adjustment adjustment) {
         if (adjustment.charge().policy().onOutage() == OnOutage.LOCAL) {
             long now = shard.nowMicros();
-            balance.share(shard.instances(), shard.lastSequence(), now);
+            balance.share(shard.instancesUsing(adjustment.charge().policy()), shard.lastSequence(), now);
             balance.adjustShare(adjustment, now);
         }
     }
@@ -89,7 +89,9 @@ final class LocalFallback {
     private List<ChargeResult> decideOnShares(List<StoreCharge> charges, Intent intent, List<Balance> locked) {
         long now = shard.nowMicros();
         long lastSequence = shard.lastSequence();
-        locked.forEach(balance -> balance.share(shard.instances(), lastSequence, now));
+        for (int i = 0; i < charges.size(); i++) {
+            locked.get(i).share(shard.instancesUsing(charges.get(i).policy()), lastSequence, now);
+        }
         List<ChargeResult> results = Trial.decide(charges, intent, locked, now);
         for (int i = 0; i < results.size(); i++) {
             ChargeResult result = results.get(i);

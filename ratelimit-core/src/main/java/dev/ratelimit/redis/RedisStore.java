@@ -16,6 +16,7 @@ import dev.ratelimit.store.StoreRequest;
 import java.time.Clock;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -25,6 +26,7 @@ import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.TimeUnit;
 import java.util.function.LongSupplier;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 
 /**
@@ -52,6 +54,7 @@ public final class RedisStore implements Store {
     private final Shards shards = new Shards(shardList);
     private final AccountTable<Balance> balances;
     private final Backlog backlog;
+    private final PolicyUsers policyUsers = new PolicyUsers();
     private final RedisOverrideStore overrideStore;
     private final PageStore pages;
     private boolean running;
@@ -72,12 +75,14 @@ public final class RedisStore implements Store {
                 builder.tripNanos,
                 List.copyOf(builder.listeners),
                 background,
-                this::checkAllShards);
+                this::checkAllShards,
+                policyUsers);
         List<KeyLayout> layouts = KeyLayout.shards(builder.namespace, builder.shards);
         overrideStore = new RedisOverrideStore(layouts.get(0), clock.clock(), this::firstShardsSession);
         pages = new RedisPageStore(layouts.get(0), this::firstShardsSession);
         for (KeyLayout layout : layouts) {
-            Heartbeat heartbeat = new Heartbeat(layout, shardList.isEmpty() ? overrideStore : null);
+            Heartbeat heartbeat = new Heartbeat(
+                    layout, shardList.isEmpty() ? overrideStore : null, shardList.isEmpty() ? policyUsers : null);
             String name = layouts.size() == 1 ? "Redis" : "Redis shard " + shardList.size();
             shardList.add(new Shard(name, layout, settings, heartbeat, balances));
         }
@@ -118,6 +123,17 @@ public final class RedisStore implements Store {
     @Override
     public void adjust(List<Adjustment> adjustments) {
         adjustments.forEach(adjustment -> shards.of(adjustment.charge()).adjust(adjustment));
+    }
+
+    @Override
+    public void pause(StoreCharge charge, long micros) {
+        startOnFirstUse();
+        shards.of(charge).pause(charge, micros);
+    }
+
+    @Override
+    public void sharePoliciesInUse(Supplier<Collection<String>> policyIds) {
+        policyUsers.add(policyIds);
     }
 
     @Override

@@ -28,8 +28,10 @@ final class Shard implements Batcher.Leftovers {
     private final LocalFallback fallback;
     private final Reporter reporter;
     private final Eraser eraser;
+    private final PolicyUsers policyUsers;
 
     Shard(String name, KeyLayout layout, ShardSettings settings, Heartbeat heartbeat, AccountTable<Balance> balances) {
+        policyUsers = settings.policyUsers();
         this.balances = balances;
         background = settings.background();
         clock = new ShardClock(settings.clock());
@@ -70,6 +72,17 @@ final class Shard implements Batcher.Leftovers {
         if (adjustment.tokens() != 0) {
             balance.changed();
         }
+    }
+
+    void pause(StoreCharge charge, long micros) {
+        Balance opened = balances.open(BudgetKey.of(charge));
+        long now = nowMicros();
+        balances.update(opened, balance -> {
+            balance.pause(now + micros);
+            balance.addUnreported(this, new Command.Pause(charge, now + micros), now);
+        });
+        reporter.report(opened);
+        opened.changed();
     }
 
     CompletableFuture<Void> reset(StoreCharge charge) {
@@ -118,6 +131,11 @@ final class Shard implements Batcher.Leftovers {
 
     int instances() {
         return link.instances();
+    }
+
+    /** Among how many instances a policy's budgets are shared in an outage. */
+    int instancesUsing(Policy policy) {
+        return policyUsers.among(instances(), policy);
     }
 
     long nowMicros() {

@@ -19,4 +19,5 @@ record ShardSettings(
         LongSupplier tripNanos,
         List<CallListener> listeners,
         Executor background,
-        Runnable onSlowCall) {}
+        Runnable onSlowCall,
+        PolicyUsers policyUsers) {}

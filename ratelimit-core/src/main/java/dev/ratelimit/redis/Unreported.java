@@ -3,6 +3,7 @@ package dev.ratelimit.redis;
 import dev.ratelimit.Algorithm;
 import dev.ratelimit.redis.script.Command.Adjust;
 import dev.ratelimit.redis.script.Command.Correction;
+import dev.ratelimit.redis.script.Command.Pause;
 import dev.ratelimit.redis.script.Command.Report;
 import dev.ratelimit.store.Adjustment;
 import dev.ratelimit.store.ChargeResult;
@@ -12,6 +13,8 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** What has happened to one budget that Redis has yet to hear of. However long an outage lasts, it stays small. */
 final class Unreported {
@@ -31,6 +34,8 @@ final class Unreported {
     /** By their holds' ids, the places of the requests that are running, which Redis may not know or may have let lapse. */
     private final Map<Long, Adjust> places = new HashMap<>();
 
+    private @Nullable Pause pause;
+
     private record Window(String slot, long refundToken) {}
 
     Unreported(Shard shard) {
@@ -45,6 +50,8 @@ final class Unreported {
             }
         } else if (correction instanceof Adjust adjust) {
             add(adjust.adjustment());
+        } else if (correction instanceof Pause next && (pause == null || next.untilMicros() > pause.untilMicros())) {
+            pause = next;
         }
     }
 
@@ -54,6 +61,7 @@ final class Unreported {
         List<Correction> all = new ArrayList<>(adjustments);
         all.addAll(places.values());
         all.addAll(reports);
+        Optional.ofNullable(pause).ifPresent(all::add);
         return all;
     }
 

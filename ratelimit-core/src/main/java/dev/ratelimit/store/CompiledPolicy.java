@@ -64,6 +64,11 @@ public final class CompiledPolicy {
         return banMicros;
     }
 
+    /** Whether a budget can be closed for a while, by a ban or by a pause. Stores keep both alike. */
+    public boolean readsBan() {
+        return banMicros > 0 || policy.isPausable();
+    }
+
     public long maxWaitMicros() {
         return maxWaitMicros;
     }

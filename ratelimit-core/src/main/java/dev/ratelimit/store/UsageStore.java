@@ -17,6 +17,9 @@ public interface UsageStore {
     /** Applies corrections, once and before any decision that is asked for later. */
     void adjust(List<Adjustment> adjustments);
 
+    /** Refuses the charge's budget for at least so long, as a ban does. */
+    void pause(StoreCharge charge, long micros);
+
     /** Forgets the caller's ban and holds, and its usage on the charge's limits. Fails if Redis was not reached. */
     CompletableFuture<Void> reset(StoreCharge charge);
 

@@ -6,6 +6,8 @@ import static dev.ratelimit.contract.Timeline.time;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.ratelimit.Algorithm;
+import dev.ratelimit.Decision;
+import dev.ratelimit.Outcome;
 import dev.ratelimit.Policy;
 import org.junit.jupiter.api.Test;
 
@@ -70,6 +72,37 @@ interface BanContract extends Contract {
         t.ask(1).refusedFor("1s").banned(false);
         t.reserve(1).heldFor("1s");
         t.reserve(1).refusedFor("1h").banned(true);
+    }
+
+    @Test
+    default void aPauseClosesABudgetUntilTheLatestTimeAskedForAndAskingPastTheLimitStartsNone() {
+        Timeline t = timeline(api(TOKEN_BUCKET, "2/s").pausable().global()).admitsExactly(2);
+        t.ask(1).refusedFor("0.5s");
+
+        t.limiter().pause("api", t.caller(), time("1min"));
+        t.limiter().pause("api", t.caller(), time("5s"));
+
+        t.ask(1).refusedFor("1min");
+        assertThat(t.after("59s")
+                        .limiter()
+                        .pausedFor("api", t.caller(), Runnable::run)
+                        .join())
+                .isEqualTo(time("1s"));
+        t.after("1s").admitsExactly(2);
+    }
+
+    @Test
+    default void aReservationWaitsOutAPauseThatEndsWithinItsMaxWait() {
+        Timeline t = timeline(api(TOKEN_BUCKET, "2/s").pausable().maxWait(time("10s")));
+        t.limiter().pause("api", t.caller(), time("50ms"));
+
+        Decision waited =
+                t.waitingForHolds(Decision.unlimited(), () -> t.after("50ms")).join();
+
+        assertThat(waited.outcome()).isEqualTo(Outcome.DELAYED);
+        t.limiter().pause("api", t.caller(), time("11s"));
+        assertThat(t.waitingForHolds(Decision.unlimited(), () -> {}).join().retryAfter())
+                .isEqualTo(time("11s"));
     }
 
     @Test

@@ -115,6 +115,12 @@ final class TwinStore implements Store {
     }
 
     @Override
+    public void pause(StoreCharge charge, long micros) {
+        memory.pause(charge, micros);
+        redis.pause(charge, micros);
+    }
+
+    @Override
     public CompletableFuture<Void> reset(StoreCharge claim) {
         return CompletableFuture.allOf(memory.reset(claim), redis.reset(claim));
     }

@@ -1,7 +1,5 @@
 package dev.ratelimit.redis;
 
-import java.util.concurrent.CompletableFuture;
-import dev.ratelimit.testing.Waits;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.ratelimit.Algorithm;
@@ -17,6 +15,7 @@ import dev.ratelimit.testing.Fleet;
 import dev.ratelimit.testing.RedisCluster;
 import dev.ratelimit.testing.RedisProcess;
 import dev.ratelimit.testing.TestClock;
+import dev.ratelimit.testing.Waits;
 import io.lettuce.core.RedisURI;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -27,6 +26,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
@@ -97,8 +97,9 @@ class AclTest {
         move.moveKeys();
         // With none of its keys left on the old node, the call is sent on with ASKING, and waits there.
         CompletableFuture<Decision> first = limiter.tryAcquireAsync(Fleet.TIGHT, "a");
-        Waits.eventually().until(() -> cluster.node(0).commands().info("commandstats").contains("asking")
-                || cluster.node(1).commands().info("commandstats").contains("asking"));
+        Waits.eventually()
+                .until(() -> cluster.node(0).commands().info("commandstats").contains("asking")
+                        || cluster.node(1).commands().info("commandstats").contains("asking"));
         move.finish();
         assertThat(first.join().allowed()).isTrue();
         assertThat(Fleet.admitted(limiter, Fleet.TIGHT, "a", 30)).isEqualTo(Fleet.TIGHT_LIMIT - 1);

@@ -219,6 +219,41 @@ class OutageTest {
     }
 
     @Test
+    void aPauseHoldsInAnOutageAndReachesTheOthersAfterIt() {
+        Policy partner =
+                Policy.named("partner").limit("10/s").global().pausable().build();
+        RateLimiter limiter = addInstance(partner);
+        RateLimiter other = addInstance(partner);
+        fleet.breakRedis(redis);
+
+        limiter.pause("partner", Caller.of(""), Duration.ofMinutes(5));
+
+        assertThat(limiter.tryAcquire("partner", "").retryAfter()).isEqualTo(Duration.ofMinutes(5));
+        fleet.repairRedis(redis);
+        Waits.eventually().until(() -> other.peek("partner", "").retryAfter().equals(Duration.ofMinutes(5)));
+    }
+
+    @Test
+    void aPolicyIsSharedAmongTheInstancesThatUseIt() {
+        Policy listener = Policy.of("listener", "60/h");
+        RateLimiter worker = addInstance(listener);
+        addInstance(listener);
+        addInstance();
+        RateLimiter web = addInstance(listener);
+        web.mayNotUse("listener");
+        fleet.awaitCount(4);
+        Waits.eventually().until(() -> redis.commands().hlen("rl1:{" + fleet.namespace() + "}:users") == 4);
+        // Each reads the lists again when it reconnects.
+        fleet.breakRedis(redis);
+        fleet.repairRedis(redis);
+        fleet.breakRedis(redis);
+
+        assertThat(admitted(worker, "listener", "a", 60)).isEqualTo(30);
+        assertThat(admitted(worker, TIGHT, "a", 60)).isEqualTo(TIGHT_LIMIT / 4);
+        assertThat(admitted(web, "listener", "a", 60)).isEqualTo(15);
+    }
+
+    @Test
     void aStoreThatIsUsedBeforeItIsStartedOrWhileItIsStoppedIsNeverSilentlyOff() {
         RedisStore store = fleet.own(
                 RedisStore.builder(LettuceConnector.create(redis.uri())).buildUnstarted());

@@ -88,7 +88,7 @@ public final class RedisRig implements AutoCloseable {
                         TestRedis.shared().commands(),
                         ScanArgs.Builder.matches("*" + namespace + "*").limit(1000))
                 .stream()
-                .filter(key -> !key.matches(".*}:(instances|overrides|canary|settings|probe:.*)"))
+                .filter(key -> !key.matches(".*}:(instances|overrides|canary|settings|users|probe:.*)"))
                 .distinct()
                 .toList();
     }

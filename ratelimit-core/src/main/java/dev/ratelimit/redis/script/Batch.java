@@ -79,6 +79,16 @@ public final class Batch {
             addDecision(decide.charges(), decide.intent());
         } else if (command instanceof Command.Adjust adjust) {
             addAdjustment(adjust);
+        } else if (command instanceof Command.Pause pause) {
+            BatchPolicy policy = policyOf(pause.charge());
+            steps.add(
+                    Kind.ADJUST,
+                    policy.banRule(),
+                    policy.banKey(pause.charge()),
+                    pause.untilMicros(),
+                    Steps.ANY_WAIT,
+                    0);
+            steps.end(End.GROUP);
         } else if (command instanceof Command.Report report) {
             addLimit(
                     Kind.ADJUST,
@@ -125,7 +135,7 @@ public final class Batch {
                 addLimit(kind, charge, i, charge.cost(), (double) charge.maxWaitMicros(limits.get(i)), 0);
             }
         }
-        if (charge.compiled().banMicros() > 0) {
+        if (charge.compiled().readsBan()) {
             BatchPolicy policy = policyOf(charge);
             steps.add(kind, policy.banRule(), policy.banKey(charge), 0, 0, 0);
         }

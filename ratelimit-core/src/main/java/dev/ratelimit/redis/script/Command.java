@@ -55,6 +55,14 @@ public sealed interface Command {
         }
     }
 
+    /** Closes a budget until a moment on Redis's clock. */
+    record Pause(StoreCharge charge, long untilMicros) implements Correction {
+        @Override
+        public int work() {
+            return 1;
+        }
+    }
+
     /**
      * Tells Redis what was admitted or refunded on one limit without it.
      *

@@ -89,6 +89,10 @@ public final class KeyLayout {
         return bytes(prefix + "fleet." + escape(name));
     }
 
+    public byte[] policyUsers() {
+        return bytes(prefix + "users");
+    }
+
     public byte[] canary() {
         return bytes(prefix + "canary");
     }

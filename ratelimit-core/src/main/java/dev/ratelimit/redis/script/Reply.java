@@ -75,8 +75,7 @@ public final class Reply {
             StoreCharge charge = charges.get(i);
             CompiledPolicy policy = charge.compiled();
             if (policy.isShadow() == shadow) {
-                results[i] =
-                        read(charge, charge.readsHolds(), true, policy.banMicros() > 0, policy.concurrency() != null);
+                results[i] = read(charge, charge.readsHolds(), true, policy.readsBan(), policy.concurrency() != null);
             }
         }
     }

@@ -43,7 +43,7 @@ final class Rules {
     }
 
     short addBan(CompiledPolicy policy) {
-        return add("ban", policy.banMicros(), policy.isShadow() ? 0 : 1, 0, 0, 0);
+        return add("ban", policy.banMicros(), policy.isShadow() || policy.banMicros() == 0 ? 0 : 1, 0, 0, 0);
     }
 
     /** The steps of so many of the charge's limits must follow the step that uses this rule. */

@@ -25,6 +25,7 @@ public final class Script {
             .toArray(String[]::new));
     public static final Script PROBE = new Script("probe");
     public static final Script INSTANCES = new Script("instances");
+    public static final Script POLICY_USERS = new Script("policy-users");
     public static final Script OVERRIDES = new Script("overrides");
     public static final Script CANARY = new Script("canary");
     public static final Script SETTINGS = new Script("settings");

@@ -85,6 +85,7 @@ final class Totals {
         if (charge.cost() == 0
                 || charge.compiled().isShadow()
                 || charge.readsHolds()
+                || charge.compiled().readsBan()
                 || charge.compiled().concurrency() != null) {
             return false;
         }

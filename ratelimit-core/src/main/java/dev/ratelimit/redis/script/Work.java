@@ -15,7 +15,7 @@ final class Work {
 
     static int of(StoreCharge charge) {
         int work = (charge.readsHolds() ? PAGED : 0)
-                + (charge.compiled().banMicros() > 0 ? 1 : 0)
+                + (charge.compiled().readsBan() ? 1 : 0)
                 + (charge.compiled().concurrency() == null ? 0 : PAGED);
         for (int i = 0; i < charge.limits().size(); i++) {
             work += of(charge.limits().get(i));

@@ -50,6 +50,11 @@ final class RenewableStore implements Store {
     }
 
     @Override
+    public void pause(StoreCharge charge, long micros) {
+        current.pause(charge, micros);
+    }
+
+    @Override
     public CompletableFuture<Void> reset(StoreCharge claim) {
         return current.reset(claim);
     }
