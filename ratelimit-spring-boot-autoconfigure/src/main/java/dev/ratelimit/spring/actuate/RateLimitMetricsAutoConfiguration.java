@@ -2,6 +2,7 @@ package dev.ratelimit.spring.actuate;
 
 import dev.ratelimit.RateLimiter;
 import dev.ratelimit.spring.autoconfigure.RateLimitAutoConfiguration;
+import dev.ratelimit.spring.policy.PoliciesRefreshedEvent;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.time.Clock;
 import org.springframework.beans.factory.ObjectProvider;
@@ -42,6 +43,12 @@ public final class RateLimitMetricsAutoConfiguration {
     /** Starts each policy's counters at zero, since a counter that first appears in a spike shows no increase. */
     @Bean
     ApplicationListener<ContextRefreshedEvent> rateLimitPolicyMeters(RateLimiter limiter, TrafficMeters meters) {
+        return refreshed -> limiter.policies().forEach(meters::register);
+    }
+
+    @Bean
+    ApplicationListener<PoliciesRefreshedEvent> rateLimitRefreshedPolicyMeters(
+            RateLimiter limiter, TrafficMeters meters) {
         return refreshed -> limiter.policies().forEach(meters::register);
     }
 }

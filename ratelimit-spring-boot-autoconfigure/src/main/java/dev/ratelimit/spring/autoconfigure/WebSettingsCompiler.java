@@ -32,9 +32,7 @@ final class WebSettingsCompiler {
     }
 
     WebSettings compile(PolicyCompiler policies, Clock clock, boolean reactive) {
-        if (!properties.exempt().ips().isEmpty()) {
-            policies.proxies().requireKnown("ratelimit.exempt.ips depends on it");
-        }
+        requireAddressesForExemptions(policies);
         return new WebSettings(
                 properties,
                 policies.settings(),
@@ -46,6 +44,28 @@ final class WebSettingsCompiler {
                 maxWaiting(reactive),
                 maxFormBytes(),
                 clock);
+    }
+
+    /** The server and Actuator keep the settings that they started with, so what was read from those stays. */
+    WebSettings refresh(WebSettings running, PolicyCompiler policies) {
+        requireAddressesForExemptions(policies);
+        return new WebSettings(
+                properties,
+                policies.settings(),
+                running.apiKeyHeader(),
+                policies.addresses(),
+                running.proxies(),
+                running.monitoringPaths(),
+                running.endpointPath(),
+                running.maxWaiting(),
+                running.maxFormBytes(),
+                running.clock());
+    }
+
+    private void requireAddressesForExemptions(PolicyCompiler policies) {
+        if (!properties.exempt().ips().isEmpty()) {
+            policies.proxies().requireKnown("ratelimit.exempt.ips depends on it");
+        }
     }
 
     private List<String> monitoringPaths() {

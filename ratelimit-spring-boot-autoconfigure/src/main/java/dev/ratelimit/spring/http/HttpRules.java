@@ -12,6 +12,7 @@ final class HttpRules {
     final ClientAddresses addresses;
     final LimitHeaders headers;
     final Rejections rejections;
+    final RouteChecks checks;
 
     HttpRules(
             RateLimiter limiter,
@@ -25,6 +26,7 @@ final class HttpRules {
         addresses = new ClientAddresses(settings.addresses(), settings.proxies());
         headers = new LimitHeaders(settings.properties().headers(), settings.clock());
         rejections = new Rejections(settings.properties(), headers);
-        new RouteChecks(routes, limiter).run(environment.getProperty("server.servlet.context-path", ""));
+        checks = new RouteChecks(routes, limiter);
+        checks.run(environment.getProperty("server.servlet.context-path", ""));
     }
 }

@@ -68,12 +68,10 @@ final class RouteChecks {
                 throw new InvalidSettingException(cost.where(), cost.neverFits(policy, policy.limits()));
             }
         });
-        limiter.overrides().addCheck(this::checkOverride);
-        log();
     }
 
     /** An operator may want one caller's requests not to fit, so only a limit for all callers is checked. */
-    private void checkOverride(Policy policy, PolicyOverride override) {
+    void checkOverride(Policy policy, PolicyOverride override) {
         Cost cost = highestCosts.get(policy);
         List<Limit> limits = override.limits();
         if (cost != null && limits != null && override.fingerprint() == null && !cost.fits(policy, limits)) {
@@ -150,7 +148,7 @@ final class RouteChecks {
                 .map(Entry::rule);
     }
 
-    private void log() {
+    void log() {
         Map<String, Set<String>> reach = new LinkedHashMap<>();
         limiter.policies().forEach(policy -> reach.put(policy.name(), new LinkedHashSet<>()));
         BiConsumer<KeyedPolicy, PathRule> note =

@@ -117,6 +117,11 @@ final class MethodCall implements Call.Target {
     }
 
     @Override
+    public String routeName() {
+        return limited.type().getSimpleName() + "." + limited.method().getName();
+    }
+
+    @Override
     public long cost() {
         String expression = limits.cost().expression();
         return expression == null

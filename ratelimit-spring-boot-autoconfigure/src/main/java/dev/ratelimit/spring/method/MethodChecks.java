@@ -1,7 +1,7 @@
 package dev.ratelimit.spring.method;
 
 import dev.ratelimit.spring.method.LimitedMethod.Kind;
-import dev.ratelimit.spring.policy.Annotations;
+import dev.ratelimit.spring.policy.CompiledPolicies;
 import dev.ratelimit.spring.policy.CurrentPolicies;
 import dev.ratelimit.spring.policy.InvalidSettingException;
 import dev.ratelimit.spring.policy.Key;
@@ -11,7 +11,10 @@ import dev.ratelimit.text.Names;
 import java.lang.reflect.Proxy;
 import java.util.Arrays;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.function.Supplier;
 import org.apache.commons.logging.LogFactory;
 import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.context.ApplicationContext;
@@ -23,6 +26,7 @@ public final class MethodChecks implements SmartInitializingSingleton {
     private static final List<Key.Kind> OF_A_USER = List.of(Key.Kind.USER, Key.Kind.CLAIM);
 
     private final LimitedMethodsPostProcessor proxies;
+    private final Map<LimitedMethod, Boolean> proxiedAtStartUp = new HashMap<>();
     private final CurrentPolicies policies;
     private final ApplicationContext context;
 
@@ -34,6 +38,14 @@ public final class MethodChecks implements SmartInitializingSingleton {
 
     @Override
     public void afterSingletonsInstantiated() {
+        long calls = check(policies::get);
+        if (calls > 0) {
+            LogFactory.getLog(MethodChecks.class).info("Methods with rate limits, beside handlers: " + calls);
+        }
+    }
+
+    /** Throws {@link InvalidSettingException} for a fault, and else returns how many of the methods are no handlers. */
+    public synchronized long check(Supplier<CompiledPolicies> compiled) {
         // Sorted, so that every instance gives a method's policies the same names.
         List<LimitedMethod> methods = Arrays.stream(context.getBeanDefinitionNames())
                 .flatMap(name -> methodsOf(name).stream())
@@ -44,18 +56,29 @@ public final class MethodChecks implements SmartInitializingSingleton {
         int calls = 0;
         for (LimitedMethod limited : methods) {
             if (limited.kind() != Kind.HANDLER) {
-                Annotations annotations = policies.get().annotations();
-                annotations.ofCall(limited.type(), limited.method()).policies().forEach(policy -> {
-                    requireKey(limited, policy, hasRequests);
-                });
+                compiled.get()
+                        .annotations()
+                        .ofCall(limited.type(), limited.method())
+                        .policies()
+                        .forEach(policy -> {
+                            requireKey(limited, policy, hasRequests);
+                        });
                 calls++;
             } else if (hasRequests) {
                 // Its mapping may be no bean, as with Spring Data REST, and is then compiled only by a request.
-                policies.get().annotations().check(limited.type(), limited.method());
+                compiled.get().annotations().check(limited.type(), limited.method());
+                requireProxy(limited);
             }
         }
-        if (calls > 0) {
-            LogFactory.getLog(MethodChecks.class).info("Methods with rate limits, beside handlers: " + calls);
+        return calls;
+    }
+
+    /** A handler is given a proxy only at start-up, and only if its annotations then read its arguments. */
+    private void requireProxy(LimitedMethod handler) {
+        boolean needed = proxies.needsProxy(handler);
+        if (!proxiedAtStartUp.computeIfAbsent(handler, absent -> needed) && needed) {
+            throw new InvalidSettingException(
+                    handler.toString(), "its key has become an expression, which takes a restart");
         }
     }
 

@@ -24,6 +24,11 @@ public class Call extends Admission {
 
         long cost();
 
+        /** What refusals are listed under, such as {@code Mailer.send}. It must hold no URL or argument. */
+        default @Nullable String routeName() {
+            return null;
+        }
+
         /** Makes the call's admission. */
         default Call open(Admissions shared, List<Owed> owed) {
             return new Call(shared, owed);
@@ -33,11 +38,22 @@ public class Call extends Admission {
     /** What a call owes one policy. */
     public record Owed(KeyedPolicy policy, Caller caller, long cost) {}
 
+    private @Nullable Target target;
     private final AtomicBoolean ended = new AtomicBoolean();
 
     protected Call(Admissions shared, List<Owed> owed) {
         super(shared);
         owed.forEach(each -> add(each.policy, each.caller, each.cost));
+    }
+
+    final Call of(Target called) {
+        target = called;
+        return this;
+    }
+
+    @Override
+    protected final @Nullable String routeName() {
+        return target == null ? null : target.routeName();
     }
 
     /** Completes once the call may go ahead or is refused. Cancelling it refunds the call. */

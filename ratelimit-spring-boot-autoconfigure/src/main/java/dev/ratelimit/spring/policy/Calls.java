@@ -36,12 +36,13 @@ public final class Calls {
     /** The admission of a call that waits on this thread. */
     public Call open(Call.Target target) {
         CurrentRequest request = requestOnThisThread();
-        return target.open(request == null ? elsewhere : onRequestThreads, owedBy(target, request));
+        return target.open(request == null ? elsewhere : onRequestThreads, owedBy(target, request))
+                .of(target);
     }
 
     /** The admission of a call that waits on no thread. */
     Call open(Call.Target target, List<Owed> owed) {
-        return target.open(elsewhere, owed);
+        return target.open(elsewhere, owed).of(target);
     }
 
     List<Owed> owedBy(Call.Target target, @Nullable CurrentRequest request) {

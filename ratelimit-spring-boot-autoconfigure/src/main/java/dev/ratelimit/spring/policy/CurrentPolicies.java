@@ -20,17 +20,29 @@ public final class CurrentPolicies {
 
         @Override
         public void requireCostResolver(String name, String where) {}
+
+        @Override
+        public boolean hasRequests() {
+            return false;
+        }
     };
 
     private final ApplicationContext context;
     private final PolicySettings initial;
+    private final Supplier<DefinedPolicies> defined;
     private final Supplier<CompiledPolicies> first;
     private volatile @Nullable CompiledPolicies swapped;
 
     public CurrentPolicies(PolicySettings settings, ApplicationContext context) {
         this.context = context;
         this.initial = settings;
-        this.first = SingletonSupplier.of(() -> build(settings, context));
+        Supplier<DefinedPolicies> defined = SingletonSupplier.of(() -> {
+            DefinedPolicies policies = new DefinedPolicies(context.getBean(RateLimiter.class));
+            policies.adopt(settings.configured().stream().map(PolicySettings.Configured::policy));
+            return policies;
+        });
+        this.defined = defined;
+        this.first = SingletonSupplier.of(() -> build(settings, defined.get(), false, context));
     }
 
     public CompiledPolicies get() {
@@ -44,20 +56,22 @@ public final class CurrentPolicies {
         return current == null ? initial : current.settings();
     }
 
-    /** Compiles other settings, with every limited method that is known, for {@link #swap}. */
+    /** Compiles other settings, with every limited method that is known, for {@link #swap}. The limiter stays as it is. */
     public CompiledPolicies compile(PolicySettings settings) {
-        CompiledPolicies next = build(settings, context);
+        CompiledPolicies next = build(settings, defined.get(), true, context);
         next.annotations().compileCallsOf(get().annotations());
         return next;
     }
 
     public void swap(CompiledPolicies next) {
+        next.policies().commit();
         swapped = next;
     }
 
-    private static CompiledPolicies build(PolicySettings settings, ApplicationContext context) {
+    private static CompiledPolicies build(
+            PolicySettings settings, DefinedPolicies defined, boolean isDraft, ApplicationContext context) {
         Resolvers resolvers = context.getBeanProvider(Resolvers.class).getIfAvailable(() -> NO_REQUESTS);
-        KeyedPolicies policies = new KeyedPolicies(context.getBean(RateLimiter.class), settings, resolvers);
+        KeyedPolicies policies = new KeyedPolicies(defined, settings, resolvers, isDraft);
         return new CompiledPolicies(settings, policies, new Annotations(policies, resolvers, context));
     }
 }

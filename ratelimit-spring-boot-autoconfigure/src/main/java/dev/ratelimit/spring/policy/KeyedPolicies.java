@@ -1,10 +1,11 @@
 package dev.ratelimit.spring.policy;
 
 import dev.ratelimit.Policy;
-import dev.ratelimit.RateLimiter;
 import dev.ratelimit.text.Names;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.UnaryOperator;
@@ -14,27 +15,36 @@ import org.jspecify.annotations.Nullable;
 public final class KeyedPolicies {
     private final Map<String, KeyedPolicy> byId = new ConcurrentHashMap<>();
     private final Set<KeyedPolicy> keyless = ConcurrentHashMap.newKeySet();
-    private final RateLimiter limiter;
+    private final DefinedPolicies defined;
     private final PolicySettings settings;
     private final Resolvers resolvers;
 
-    public KeyedPolicies(RateLimiter limiter, PolicySettings settings, Resolvers resolvers) {
-        this.limiter = limiter;
+    /** The policies that wait for {@link #commit}, or null if they go to the limiter as they are defined. */
+    private @Nullable List<Policy> draft;
+
+    /** A draft leaves the limiter as it is, so that a fault which is found later changes nothing. */
+    KeyedPolicies(DefinedPolicies defined, PolicySettings settings, Resolvers resolvers, boolean isDraft) {
+        this.defined = defined;
+        this.draft = isDraft ? new ArrayList<>() : null;
         this.settings = settings;
         this.resolvers = resolvers;
         for (PolicySettings.Configured given : settings.configured()) {
             // An application's own limiter may lack the configured policy, or have its own under that name.
-            if (inLimiter(given.policy().name()) == null) {
-                limiter.addPolicy(given.policy());
-            }
-            KeyedPolicy added =
-                    add(limiter.policy(given.policy().name()), given.key(), given.refundOn(), given.property("key"));
+            Policy own = defined.applicationsOwn(given.policy().name());
+            KeyedPolicy added = add(
+                    own == null ? define(given.policy()) : own, given.key(), given.refundOn(), given.property("key"));
             if (given.paths().isEmpty()
                     && given.urls().isEmpty()
                     && given.key().parts().equals(Key.USER.parts())) {
                 keyless.add(added);
             }
         }
+    }
+
+    /** Puts a draft's policies in place of all that were defined before. */
+    synchronized void commit() {
+        defined.replaceAll(Objects.requireNonNull(draft));
+        draft = null;
     }
 
     /** A policy of one handler's own. Those that would have the same name are numbered. Without a route it is only checked. */
@@ -49,8 +59,7 @@ public final class KeyedPolicies {
         if (route == null) {
             return withKey(policy, key, Statuses.NONE, where);
         }
-        limiter.addPolicy(policy);
-        return add(policy, key, Statuses.NONE, where);
+        return add(define(policy), key, Statuses.NONE, where);
     }
 
     public KeyedPolicy named(String name, String where) {
@@ -76,7 +85,7 @@ public final class KeyedPolicies {
         if (known != null) {
             return known;
         }
-        Policy policy = inLimiter(name);
+        Policy policy = defined.applicationsOwn(name);
         if (policy == null) {
             List<String> names = settings.configured().stream()
                     .map(given -> given.policy().name())
@@ -108,7 +117,7 @@ public final class KeyedPolicies {
     }
 
     private KeyedPolicy withKey(Policy policy, Key key, Statuses refundOn, String where) {
-        if (key.has(Key.Kind.IP)) {
+        if (key.has(Key.Kind.IP) && resolvers.hasRequests()) {
             settings.requireAddresses().accept(where + " limits by ip");
         }
         key.names(Key.Kind.HEADER).forEach(header -> settings.requireSecretFor(header, where));
@@ -122,11 +131,12 @@ public final class KeyedPolicies {
         return new KeyedPolicy(policy, key, needsAuthentication, refundOn);
     }
 
-    private @Nullable Policy inLimiter(String name) {
-        String id = Names.canonical(name);
-        return limiter.policies().stream()
-                .filter(policy -> policy.id().equals(id))
-                .findAny()
-                .orElse(null);
+    private synchronized Policy define(Policy policy) {
+        if (draft == null) {
+            defined.put(policy);
+        } else {
+            draft.add(policy);
+        }
+        return policy;
     }
 }

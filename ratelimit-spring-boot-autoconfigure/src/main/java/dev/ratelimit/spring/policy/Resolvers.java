@@ -11,6 +11,11 @@ public interface Resolvers {
 
     void requireCostResolver(String name, String where);
 
+    /** False without a web stack, where no proxy stands between a client and a key. */
+    default boolean hasRequests() {
+        return true;
+    }
+
     static <T> T bean(ListableBeanFactory beans, String name, Class<T> type, String where) {
         if (beans.containsBean(name) && beans.isTypeMatch(name, type)) {
             return beans.getBean(name, type);

@@ -9,6 +9,7 @@ import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.context.ApplicationListener;
 import org.springframework.security.authentication.AuthenticationEventPublisher;
 import org.springframework.security.authentication.event.AbstractAuthenticationFailureEvent;
+import org.springframework.util.ClassUtils;
 
 /** Tells the admission of a failed login whatever its status, since form login answers one with a redirect. */
 final class AuthenticationFailures implements ApplicationListener<AbstractAuthenticationFailureEvent> {
@@ -30,6 +31,10 @@ final class AuthenticationFailures implements ApplicationListener<AbstractAuthen
      */
     @SuppressWarnings("serial")
     static final class Unpublished extends AbstractAdvisingBeanPostProcessor {
+        /** A refresh may add the first such policy. */
+        private static final boolean CAN_REFRESH =
+                ClassUtils.isPresent("org.springframework.cloud.context.environment.EnvironmentChangeEvent", null);
+
         private final ObjectProvider<WebSettings> settings;
 
         Unpublished(ObjectProvider<WebSettings> settings) {
@@ -49,8 +54,9 @@ final class AuthenticationFailures implements ApplicationListener<AbstractAuthen
         protected boolean isEligible(Class<?> type) {
             return AuthenticationEventPublisher.class.isAssignableFrom(type)
                     && !Modifier.isFinal(type.getModifiers())
-                    && settings.getObject().policies().configured().stream()
-                            .anyMatch(given -> given.policy().count().countsFailures());
+                    && (CAN_REFRESH
+                            || settings.getObject().policies().configured().stream()
+                                    .anyMatch(given -> given.policy().count().countsFailures()));
         }
     }
 }

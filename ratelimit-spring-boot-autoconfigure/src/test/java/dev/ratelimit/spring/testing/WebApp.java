@@ -144,6 +144,7 @@ public final class WebApp implements AutoCloseable {
         private final List<Class<?>> beans = new ArrayList<>();
         private final List<String> leftOut = new ArrayList<>(List.of(".data.redis.", "springdoc", ".cloud."));
         private boolean realTime;
+        private String[] arguments = {};
         private WebApplicationType type = WebApplicationType.SERVLET;
 
         private Builder(String yaml, Class<?>[] beans) {
@@ -191,6 +192,11 @@ public final class WebApp implements AutoCloseable {
             return this;
         }
 
+        public Builder arguments(String... given) {
+            arguments = given;
+            return this;
+        }
+
         public Builder realTime() {
             realTime = true;
             return this;
@@ -214,7 +220,7 @@ public final class WebApp implements AutoCloseable {
             if (!realTime) {
                 application.sources(TestClock.class);
             }
-            return new WebApp(application.run());
+            return new WebApp(application.run(arguments));
         }
     }
 
