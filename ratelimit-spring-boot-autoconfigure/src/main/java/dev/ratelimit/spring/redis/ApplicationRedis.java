@@ -3,6 +3,7 @@ package dev.ratelimit.spring.redis;
 import dev.ratelimit.redis.ScriptConnector;
 import dev.ratelimit.spring.policy.InvalidSettingException;
 import java.util.stream.Collectors;
+import org.apache.commons.logging.LogFactory;
 import org.springframework.boot.context.properties.bind.BindException;
 import org.springframework.boot.context.properties.bind.BindHandler;
 import org.springframework.boot.context.properties.bind.Bindable;
@@ -48,10 +49,11 @@ public final class ApplicationRedis {
     @SuppressWarnings("UnusedException") // The cause would have Boot print the values.
     private static RedisProperties bind(Binder binder) {
         try {
-            return binder.bindOrCreate(
-                    RedisProperties.PREFIX,
-                    Bindable.of(RedisProperties.class),
-                    new NoUnboundElementsBindHandler(BindHandler.DEFAULT));
+            return binder.bind(
+                            RedisProperties.PREFIX,
+                            Bindable.of(RedisProperties.class),
+                            new NoUnboundElementsBindHandler(BindHandler.DEFAULT))
+                    .orElseGet(() -> defaults(binder));
         } catch (BindException e) {
             if (e.getCause() instanceof UnboundConfigurationPropertiesException unbound) {
                 throw new InvalidSettingException(
@@ -62,6 +64,14 @@ public final class ApplicationRedis {
             }
             throw e;
         }
+    }
+
+    /** Without Spring Data Redis, Boot 4 passes over the Redis that Docker Compose starts, and says nothing. */
+    private static RedisProperties defaults(Binder binder) {
+        LogFactory.getLog(ApplicationRedis.class)
+                .warn("The rate limiter uses Redis at localhost:6379, since spring.data.redis.host is not set. For the"
+                        + " Redis that Docker Compose starts, " + REMEDY);
+        return binder.bindOrCreate(RedisProperties.PREFIX, RedisProperties.class);
     }
 
     private static boolean hasBean(String type, ApplicationContext context) {
