@@ -42,6 +42,7 @@ final class WebSettingsCompiler {
                 monitoringPaths(),
                 actuatorPath("ratelimit"),
                 maxWaiting(reactive),
+                maxWaitingForHolds(reactive),
                 maxFormBytes(),
                 clock);
     }
@@ -58,6 +59,7 @@ final class WebSettingsCompiler {
                 running.monitoringPaths(),
                 running.endpointPath(),
                 running.maxWaiting(),
+                running.maxWaitingForHolds(),
                 running.maxFormBytes(),
                 running.clock());
     }
@@ -109,12 +111,25 @@ final class WebSettingsCompiler {
         if (reactive) {
             return MAX_WAITING_WITHOUT_THREADS;
         }
-        if (get("spring.threads.virtual.enabled", Boolean.class, false)
-                && Runtime.version().feature() >= 21) {
-            return maxWaitingOnVirtualThreads();
+        return hasVirtualThreads() ? maxWaitingOnVirtualThreads() : Math.max(1, serverThreads() / 4);
+    }
+
+    /** With those that wait for a turn, a quarter of the server's threads or connections is still free. */
+    private int maxWaitingForHolds(boolean reactive) {
+        if (reactive) {
+            return MAX_WAITING_WITHOUT_THREADS;
         }
+        return (hasVirtualThreads() ? maxWaitingOnVirtualThreads() : serverThreads()) / 2;
+    }
+
+    private boolean hasVirtualThreads() {
+        return get("spring.threads.virtual.enabled", Boolean.class, false)
+                && Runtime.version().feature() >= 21;
+    }
+
+    private int serverThreads() {
         int jettyThreads = get("server.jetty.threads.max", Integer.class, SERVER_THREADS);
-        return Math.max(1, get("server.tomcat.threads.max", Integer.class, jettyThreads) / 4);
+        return get("server.tomcat.threads.max", Integer.class, jettyThreads);
     }
 
     /** The server's own cap, so that a form which it takes is never refused here. Below zero it has none. */

@@ -1,6 +1,8 @@
 package dev.ratelimit.spring.http;
 
 import dev.ratelimit.Caller;
+import dev.ratelimit.EffectiveLimits;
+import dev.ratelimit.Overrides;
 import dev.ratelimit.spring.policy.Key;
 import dev.ratelimit.spring.policy.KeyedPolicy;
 import java.security.Principal;
@@ -54,17 +56,20 @@ final class Exemptions {
      * or null if the policy could not stop a guesser. The budget is a separate one, so that an address's other traffic
      * does not lock out a health probe.
      */
-    static @Nullable Caller guesser(Caller caller, KeyedPolicy keyed, Route route) {
+    static @Nullable Caller guesser(Caller caller, KeyedPolicy keyed, Route route, Overrides overrides) {
         boolean countsFailures = keyed.policy().count().countsFailures();
         // A guesser would choose a new key each time, so only an address can stop one.
         if (!countsFailures && !caller.isAnonymous() && !keyed.key().has(Key.Kind.IP)) {
             return null;
         }
-        if (!route.operator()) {
-            return countsFailures ? caller : caller.withId("exempt path:" + caller.id());
+        // A caller's own limits win over an override for all callers. Without them, a block on the policy would fail
+        // every health probe, and any override could refuse the request that removes it.
+        if (route.operator()) {
+            return keyed.withLimits(caller.withId("endpoint:" + caller.id()), keyed.configuredLimits(caller));
         }
-        // A caller's own limits win over an override, which could otherwise refuse the request that removes it.
-        return keyed.withLimits(caller.withId("endpoint:" + caller.id()), keyed.configuredLimits(caller));
+        Caller guesser = countsFailures ? caller : caller.withId("exempt path:" + caller.id());
+        EffectiveLimits inForce = overrides.limitsOn(keyed.name(), caller.plan());
+        return inForce.blocked() ? keyed.withLimits(guesser, inForce.limits()) : guesser;
     }
 
     /** A browser's preflight has no body or cookie. A servlet that passes every method on would act on one that did. */

@@ -44,6 +44,7 @@ public final class HttpAdmission extends Admission {
     private Addresses.@Nullable Address client;
     private @Nullable RequestResolvers resolvers;
     private @Nullable Integer credentials;
+    private @Nullable Integer passedAs;
     private final ShownHeaders headers;
     private int thrownStatus;
     private @Nullable RuntimeException fault;
@@ -157,6 +158,10 @@ public final class HttpAdmission extends Admission {
                     request.header(HttpHeaders.COOKIE),
                     client(request).callerId());
         }
+        if (stage == Stage.BEFORE_AUTHENTICATION && mayBeRefunded && hasTurnToTake()) {
+            passedAs = PassedRequests.hashOf(request, route, keys.address(), rules.settings.apiKeyHeader());
+            takesTurnsEarly = !rules.passed.contains(passedAs);
+        }
         return decide(!mayBeRefunded, executor, request::hasHungUp);
     }
 
@@ -216,6 +221,9 @@ public final class HttpAdmission extends Admission {
     /** Call once when the request has ended, also if it was refused. */
     public void finish(int sentStatus, InboundRequest request, ResponseHeaders response) {
         int status = hasUserStoreFailed() ? 500 : sentStatus >= 500 && thrownStatus != 0 ? thrownStatus : sentStatus;
+        if (passedAs != null && awaitsAuthentication()) {
+            rules.passed.remove(passedAs);
+        }
         if (hasRefundStatuses()) {
             refundIf((policy, caller) -> isRefunded(policy, sentStatus, status));
         }
@@ -281,6 +289,10 @@ public final class HttpAdmission extends Admission {
 
     private void passAuthentication(InboundRequest request) {
         authenticationPassed = true;
+        takesTurnsEarly = false;
+        if (passedAs != null) {
+            rules.passed.add(passedAs);
+        }
         if (!isAt(request)) {
             follow(request.route(rules.routes, null), request);
         } else if (route.operator() && !hasFailed()) {
@@ -379,7 +391,7 @@ public final class HttpAdmission extends Admission {
             client(keys.request());
         }
         Caller caller = callerOn(policy, keys);
-        caller = route.exempt() ? Exemptions.guesser(caller, policy, route) : caller;
+        caller = route.exempt() ? Exemptions.guesser(caller, policy, route, limiter.overrides()) : caller;
         if (caller != null) {
             add(policy, caller, costOn(policy, keys.request()));
         }

@@ -38,6 +38,7 @@ public final class HttpLimiter implements SmartInitializingSingleton {
         admissions = SingletonSupplier.of(() -> new Admissions(
                 limiter,
                 settings.maxWaiting(),
+                settings.maxWaitingForHolds(),
                 context.getBeanProvider(RequestListener.class).orderedStream().toList()));
     }
 

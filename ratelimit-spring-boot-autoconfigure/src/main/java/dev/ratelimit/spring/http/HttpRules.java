@@ -13,6 +13,7 @@ final class HttpRules {
     final LimitHeaders headers;
     final Rejections rejections;
     final RouteChecks checks;
+    final PassedRequests passed = new PassedRequests();
 
     HttpRules(
             RateLimiter limiter,

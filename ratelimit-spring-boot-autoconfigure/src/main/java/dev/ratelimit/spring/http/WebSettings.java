@@ -9,6 +9,7 @@ import java.util.List;
  *
  * @param monitoringPaths health, probes and the metrics scrape, which are exempt without being listed
  * @param endpointPath where Actuator would serve the limiter's own endpoint
+ * @param maxWaitingForHolds how many requests may wait for held tokens, beside those that wait for a turn
  * @param maxFormBytes the largest form body that is read for a parameter
  * @param clock for the reset time in legacy headers
  */
@@ -21,5 +22,6 @@ public record WebSettings(
         List<String> monitoringPaths,
         String endpointPath,
         int maxWaiting,
+        int maxWaitingForHolds,
         int maxFormBytes,
         Clock clock) {}

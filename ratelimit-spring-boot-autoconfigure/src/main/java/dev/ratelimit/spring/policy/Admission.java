@@ -42,6 +42,9 @@ public class Admission implements RateLimitContext {
     /** Whether charges were reserved as holds, which a last stage or the ending has yet to confirm. */
     private boolean provisional;
 
+    /** Whether a leaky bucket's turn is taken at once, since the work may end before its last stage. */
+    protected boolean takesTurnsEarly;
+
     public Admission(Admissions shared) {
         this.shared = shared;
         this.limiter = shared.limiter;
@@ -118,11 +121,8 @@ public class Admission implements RateLimitContext {
                 if (failed && charge.policy.count().countsFailures()) {
                     chargeLate(charge, ending);
                 }
-            } else if (charge.prefersLastStage() && (provisional || charge.state == State.PENDING)) {
-                shared.earlyTurns.begin(charge, decision);
-                if (charge.state == State.PENDING) {
-                    chargeLate(charge, ending);
-                }
+            } else if (charge.prefersLastStage() && charge.state == State.PENDING) {
+                chargeLate(charge, ending);
             }
         }
         if (decision.allowed()
@@ -189,21 +189,16 @@ public class Admission implements RateLimitContext {
     }
 
     protected final boolean countsEndings() {
-        for (int i = 0; i < charges.size(); i++) {
-            if (charges.get(i).policy.count().dependsOnEnding()) {
-                return true;
-            }
-        }
-        return false;
+        return any(charge -> charge.policy.count().dependsOnEnding());
+    }
+
+    /** Whether a leaky bucket's turn would wait for the last stage. */
+    protected final boolean hasTurnToTake() {
+        return any(PolicyCharge::prefersLastStage);
     }
 
     protected final boolean hasRefundStatuses() {
-        for (int i = 0; i < charges.size(); i++) {
-            if (!charges.get(i).keyed.refundOn().codes().isEmpty()) {
-                return true;
-            }
-        }
-        return false;
+        return any(charge -> !charge.keyed.refundOn().codes().isEmpty());
     }
 
     protected final boolean hasFailed() {
@@ -276,8 +271,7 @@ public class Admission implements RateLimitContext {
     List<PolicyCharge> due(boolean last) {
         List<PolicyCharge> due = new ArrayList<>();
         for (PolicyCharge charge : charges) {
-            if (charge.state == State.PENDING
-                    && (last || !charge.prefersLastStage() || shared.earlyTurns.applyTo(charge))) {
+            if (charge.state == State.PENDING && (last || !charge.prefersLastStage() || takesTurnsEarly)) {
                 due.add(charge);
             }
         }
@@ -304,6 +298,15 @@ public class Admission implements RateLimitContext {
         charges.clear();
     }
 
+    private boolean any(Predicate<PolicyCharge> test) {
+        for (int i = 0; i < charges.size(); i++) {
+            if (test.test(charges.get(i))) {
+                return true;
+            }
+        }
+        return false;
+    }
+
     /** Charges for work that has been done already, so nobody waits for the answer. */
     @SuppressWarnings({"FutureReturnValueIgnored", "UnnecessaryMethodReference"})
     private void chargeLate(PolicyCharge charge, Ending ending) {
@@ -316,11 +319,6 @@ public class Admission implements RateLimitContext {
                         () -> true,
                         executor,
                         this::routeName))
-                .thenAccept(late -> {
-                    limiter.finish(late, ending);
-                    if (charge.prefersLastStage()) {
-                        shared.earlyTurns.begin(charge, late);
-                    }
-                });
+                .thenAccept(late -> limiter.finish(late, ending));
     }
 }

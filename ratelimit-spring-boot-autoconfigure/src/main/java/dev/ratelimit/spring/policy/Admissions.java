@@ -10,19 +10,23 @@ import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 
-/** What the admissions of one application share: the limiter, the waiting room and the listeners. */
+/** What the admissions of one application share: the limiter, the waiting rooms and the listeners. */
 public final class Admissions {
     private static final Log LOG = LogFactory.getLog(Admissions.class);
 
     final RateLimiter limiter;
     final WaitingRoom waitingRoom;
-    final EarlyTurns earlyTurns = new EarlyTurns();
+
+    /** For requests that lack only held tokens. They are within their limits, so a queue for turns must not crowd them out. */
+    final WaitingRoom holdsRoom;
+
     private final List<RequestListener> listeners;
     private final AtomicBoolean listenerHasFailed = new AtomicBoolean();
 
-    public Admissions(RateLimiter limiter, int maxWaiting, List<RequestListener> listeners) {
+    public Admissions(RateLimiter limiter, int maxWaiting, int maxWaitingForHolds, List<RequestListener> listeners) {
         this.limiter = limiter;
         this.waitingRoom = new WaitingRoom(maxWaiting);
+        this.holdsRoom = new WaitingRoom(maxWaitingForHolds);
         this.listeners = listeners;
     }
 

@@ -25,8 +25,9 @@ public final class Calls {
     public Calls(RateLimiter limiter, CurrentRequest.Finder requests, int maxWaiting) {
         this.limiter = limiter;
         this.requests = requests;
-        onRequestThreads = new Admissions(limiter, (int) Math.min(2L * maxWaiting, MAX_WAITING), List.of());
-        elsewhere = new Admissions(limiter, MAX_WAITING, List.of());
+        int threads = (int) Math.min(2L * maxWaiting, MAX_WAITING);
+        onRequestThreads = new Admissions(limiter, threads, threads, List.of());
+        elsewhere = new Admissions(limiter, MAX_WAITING, MAX_WAITING, List.of());
     }
 
     public CurrentRequest.@Nullable Blocking requestOnThisThread() {

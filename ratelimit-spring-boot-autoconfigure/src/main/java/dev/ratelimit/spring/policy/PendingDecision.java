@@ -5,7 +5,6 @@ import dev.ratelimit.Charge;
 import dev.ratelimit.Decision;
 import dev.ratelimit.InvalidPolicyException;
 import dev.ratelimit.Mode;
-import dev.ratelimit.Policy;
 import dev.ratelimit.Reservation;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -64,10 +63,7 @@ final class PendingDecision extends CompletableFuture<Decision> {
                     confirms,
                     () -> mayWait
                             && !step.isEmpty()
-                            && waitIn(
-                                    step.get(0).policy,
-                                    Objects.requireNonNullElse(admission.holdWaiter(), step.get(0).waiter),
-                                    true),
+                            && (queued != null ? waitForTurn(queued) : waitForHolds(step.get(0))),
                     executor,
                     admission::routeName));
         } catch (RuntimeException e) {
@@ -119,7 +115,7 @@ final class PendingDecision extends CompletableFuture<Decision> {
             admission.abandon();
         } else if (queued == null || !decision.allowed() || decision.delay().isZero()) {
             proceed(decision, more);
-        } else if (waitIn(queued.policy, queued.waiter, false)) {
+        } else if (waitForTurn(queued)) {
             CompletableFuture<Decision> turn = new CompletableFuture<>();
             awaited = turn;
             turn.thenRunAsync(() -> proceed(decision, more), executor);
@@ -149,11 +145,18 @@ final class PendingDecision extends CompletableFuture<Decision> {
         }
     }
 
-    /** Takes a place unless it has one, and returns whether it may wait. */
-    private boolean waitIn(Policy policy, Caller waiter, boolean forHolds) {
-        if (place == null) {
-            place = room.enter(policy, waiter, forHolds, this::evicted);
-        }
+    private boolean waitForTurn(PolicyCharge charge) {
+        return waitIn(place != null ? place : room.enter(charge.policy, charge.waiter, false, this::evicted));
+    }
+
+    private boolean waitForHolds(PolicyCharge charge) {
+        Caller waiter = Objects.requireNonNullElse(admission.holdWaiter(), charge.waiter);
+        return waitIn(admission.shared.holdsRoom.enter(charge.policy, waiter, true, this::evicted));
+    }
+
+    /** Returns whether it may wait, which takes a place. */
+    private boolean waitIn(WaitingRoom.@Nullable Place taken) {
+        place = taken;
         if (isDone()) {
             leave();
         }
@@ -201,7 +204,7 @@ final class PendingDecision extends CompletableFuture<Decision> {
         WaitingRoom.Place left = place;
         if (left != null) {
             place = null;
-            room.leave(left);
+            left.room().leave(left);
         }
     }
 }

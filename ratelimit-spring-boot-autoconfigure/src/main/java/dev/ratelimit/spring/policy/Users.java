@@ -38,8 +38,12 @@ public final class Users {
     private static final Log LOG = LogFactory.getLog(Users.class);
     private static final Set<String> LOGGED_TYPES = ConcurrentHashMap.newKeySet();
 
-    /** What {@code Object.toString} ends in, here or for a field. An e-mail address goes on with a dot. */
-    private static final Pattern HASH_CODE = Pattern.compile("@\\p{XDigit}{1,8}(?![\\w.-])");
+    /**
+     * What makes a {@code toString} unfit as a name: a hash code (an e-mail address goes on with a dot) or a time, which
+     * change between requests, or a field with a secret, which the endpoint would show.
+     */
+    private static final Pattern UNFIT = Pattern.compile("@\\p{XDigit}{1,8}(?![\\w.-])|[T ]\\d\\d:\\d\\d:\\d\\d"
+            + "|(?i:password|secret|token|credential|api_?key)(?i:s|_?hash)?=(?!'?(?:null|\\*|\\[PROTECTED))");
 
     private static final int MAX_CAUSES = 20;
 
@@ -104,8 +108,8 @@ public final class Users {
         Object principal = SECURITY_PRESENT ? Security.principalOf(user) : user;
         if (name == null
                 || principal instanceof CharSequence
-                || name.indexOf('@') < 0
-                || !HASH_CODE.matcher(name).find()
+                || (name.indexOf('@') < 0 && name.indexOf('=') < 0)
+                || !UNFIT.matcher(name).find()
                 || !name.equals(principal.toString())
                 || (principal instanceof Principal
                         && !name.contains(principal.getClass().getSimpleName()))) {

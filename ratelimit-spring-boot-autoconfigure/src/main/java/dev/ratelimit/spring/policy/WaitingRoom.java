@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class WaitingRoom {
     /** {@code number} counts up as places are taken. */
-    record Place(long number, Policy policy, Caller caller, Runnable onEvicted) {}
+    record Place(WaitingRoom room, long number, Policy policy, Caller caller, Runnable onEvicted) {}
 
     private static final Comparator<Place> OLDEST_FIRST = Comparator.comparingLong(Place::number);
 
@@ -82,7 +82,7 @@ final class WaitingRoom {
     }
 
     private Place add(Policy policy, Caller caller, Runnable onEvicted) {
-        Place place = new Place(numbers++, policy, caller, onEvicted);
+        Place place = new Place(this, numbers++, policy, caller, onEvicted);
         taken++;
         byPolicy.computeIfAbsent(policy, absent -> new TreeSet<>(OLDEST_FIRST)).add(place);
         if (byCaller.merge(caller, 1, Integer::sum) > half) {

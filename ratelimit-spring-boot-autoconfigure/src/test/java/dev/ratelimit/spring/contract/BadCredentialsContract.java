@@ -4,11 +4,14 @@ import static dev.ratelimit.spring.testing.WebApp.basic;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import dev.ratelimit.PolicyOverride;
 import dev.ratelimit.RateLimiter;
 import dev.ratelimit.spring.RateLimitContext;
 import dev.ratelimit.spring.testing.WebApp;
 import dev.ratelimit.spring.testing.WebApp.Reply;
+import dev.ratelimit.testing.Crowd;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -50,12 +53,15 @@ public abstract class BadCredentialsContract extends HttpContract {
         return onStack(WebApp.with("""
                 ratelimit:
                   trusted-proxies: none
+                  exempt.paths: /open/probe
                   policies:
                     guesses:  { limit: 3/h, key: ip, paths: /**, count: bad-credentials, ban: 1h }
                     failures: { limit: 20/h, key: ip, paths: /**, count: failures }
                     users:    { limit: 2/h, key: user, paths: /open/by-user }
                     paced:    { limit: 1/h, key: ip, paths: /paced, algorithm: leaky-bucket }
                     late:     { limit: 9/h, key: user, paths: /paced }
+                    spaced:   { limit: 1/min, key: ip, paths: /spaced, algorithm: leaky-bucket }
+                    once:     { limit: 1/day, key: user, paths: /spaced }
                 """, Api.class, Advice.class).security());
     }
 
@@ -116,10 +122,40 @@ public abstract class BadCredentialsContract extends HttpContract {
     }
 
     @Test
-    void aLeakyBucketPacesRequestsThatNeverReachTheLastStage() {
-        assertThat(app.get("/paced").status()).isEqualTo(401);
+    void aLeakyBucketPacesParallelRequestsThatSecurityAnswers() {
+        assertThat(Crowd.run(30, i -> app.get("/paced").status()))
+                .containsOnly(401, 429)
+                .containsOnlyOnce(401);
         awaitUsed("paced", HERE, 1);
-        assertThat(app.statuses(2, "/paced")).containsOnly(429);
+    }
+
+    @Test
+    void aRequestLikeOneThatHasPassedSecurityTakesNoTurnIfItIsRefused() {
+        assertThat(app.get("/spaced", RIGHT).status()).isEqualTo(200);
+        app.clock().advance(Duration.ofMinutes(1));
+
+        assertThat(Crowd.run(3, i -> app.get("/spaced", RIGHT).body())).allMatch(body -> body.contains("\"once\""));
+        assertThat(app.statuses(2, "/spaced", WRONG)).containsExactly(401, 429);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"guesses", "failures"})
+    void aBlockOnAWholePolicySparesAProbeThatSignsInButNoGuesser(String policy) {
+        PolicyOverride block = app.limiter().overrides().on(policy).block();
+        try {
+            assertThat(app.get("/data", RIGHT).status()).isEqualTo(429);
+            assertThat(app.statuses(4, "/open/probe", RIGHT)).containsOnly(200);
+            assertThat(app.statuses(4, "/open/probe", WRONG)).containsExactly(401, 401, 401, 429);
+        } finally {
+            app.limiter().overrides().remove(block.id());
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource({"timed, true", "with-password, true", "erased, false"})
+    void aPrincipalThatPrintsATimeOrAPasswordHasNoName(String kind, boolean byAddress) {
+        app.statuses(2, "/open/by-user");
+        assertThat(app.get("/open/by-user", "X-Principal", kind).status()).isEqualTo(byAddress ? 429 : 200);
     }
 
     @Test
@@ -133,11 +169,20 @@ public abstract class BadCredentialsContract extends HttpContract {
 
     /** Each class is logged once, so a stack gives an object of its own class Nameless, which has no {@code toString}. */
     protected static Authentication signedIn(String kind, Object nameless) {
-        Object principal = kind.equals("nameless") ? nameless : kind.equals("nested") ? new Nested(nameless) : kind;
+        Object principal = switch (kind) {
+            case "nameless" -> nameless;
+            case "nested" -> new Nested(nameless);
+            case "timed" -> new Account("ann", null, Instant.now());
+            case "with-password" -> new Account("ann", "pw", null);
+            case "erased" -> new Account("ann", null, null);
+            default -> kind;
+        };
         return UsernamePasswordAuthenticationToken.authenticated(principal, null, List.of());
     }
 
     record Nested(Object role) {}
+
+    record Account(String name, String password, Instant loaded) {}
 
     @RestController
     static class Api {
@@ -147,7 +192,7 @@ public abstract class BadCredentialsContract extends HttpContract {
         @Autowired
         RateLimiter limiter;
 
-        @GetMapping({"/data", "/paced", "/open/by-user"})
+        @GetMapping({"/data", "/paced", "/spaced", "/open/probe", "/open/by-user"})
         void data() {}
 
         @GetMapping("/absent")

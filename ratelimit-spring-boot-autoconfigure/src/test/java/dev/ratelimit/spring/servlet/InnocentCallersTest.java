@@ -53,12 +53,14 @@ class InnocentCallersTest extends SharedAppTest {
                             address: { limit: 60/h, key: ip, paths: /flooded, ban: 1h }
                             queue:   { limit: 50/s, key: global, paths: /queued, algorithm: leaky-bucket, max-wait: 500ms }
                             user:    { limit: 1/day, key: user, paths: [/flooded, /queued] }
-                            guesses: { limit: 20/15m, key: ip, paths: /basic/**, count: bad-credentials, algorithm: sliding-log, ban: 1h }
-                            fails:   { limit: 20/15m, key: ip, paths: /failures/**, count: failures, algorithm: sliding-log, ban: 1h }
+                            guesses: { limit: 5/15m, key: ip, paths: /basic/**, count: bad-credentials, algorithm: sliding-log, ban: 1h }
+                            fails:   { limit: 5/15m, key: ip, paths: /failures/**, count: failures, algorithm: sliding-log, ban: 1h }
                             month:   { limit: [20/s, 1000/month], key: api-key, paths: /keyed/** }
                             log:     { limit: 1000/day, key: api-key, paths: /keyed/**, algorithm: sliding-log, count: requests }
                             window:  { limit: 1000/day, key: header:X-API-Key, paths: /keyed/**, algorithm: sliding-window }
                             bucket:  { limit: 2/day, key: api-key, paths: /keyed/** }
+                            in-url:  { limit: 1000/month, key: "param:api_key", paths: /in-url }
+                            account: { limit: 2/day, key: "param:account", paths: /by-account }
                             minute:  { limit: 9/min, key: api-key, paths: /keyed/**, algorithm: sliding-log }
                         """.formatted(namespace, redis.host(), redis.port()), Api.class)
                 .redis()
@@ -109,14 +111,14 @@ class InnocentCallersTest extends SharedAppTest {
     }
 
     @Test
-    void sixtyWrongPasswordsAtOnceAreCheckedTwentyTimes() {
+    void sixtyWrongPasswordsAtOnceAreCheckedFiveTimes() {
         List<Integer> statuses = Crowd.run(
                 60, i -> app.get("/basic/data", AUTH, basic("ann", "wrong")).status());
 
         assertThat(statuses)
                 .containsOnly(401, 429)
                 .filteredOn(status -> status == 401)
-                .hasSize(20);
+                .hasSize(5);
     }
 
     @Test
@@ -130,6 +132,15 @@ class InnocentCallersTest extends SharedAppTest {
                         () -> assertThat(secondsKept("invented")).isNotEmpty().allMatch(seconds -> seconds <= 3600));
         assertThat(secondsKept("real")).filteredOn(seconds -> seconds > 3600).hasSizeGreaterThanOrEqualTo(3);
         assertThat(List.of(used("minute", "invented"), used("log", "real"))).containsOnly(1L);
+    }
+
+    @Test
+    void aKeyInTheQueryIsRefundedTooButAnAccountsNameIsNot() {
+        assertThat(app.get("/in-url?api_key=made-up").status()).isEqualTo(401);
+        awaitUsed("in-url", "made-up", 0);
+        await().untilAsserted(() -> assertThat(secondsKept("made-up")).isEmpty());
+
+        assertThat(app.statuses(3, "/by-account?account=ann")).containsExactly(401, 401, 429);
     }
 
     private List<Long> secondsKept(String apiKey) {
