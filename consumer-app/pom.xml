@@ -21,6 +21,7 @@
     <packaging>jar</packaging>
     <server>tomcat</server>
     <ratelimit.version>0.1.0-SNAPSHOT</ratelimit.version>
+    <gateway.version>5.1.0</gateway.version>
     <springdoc.version>3.2.0</springdoc.version>
   </properties>
 
@@ -98,6 +99,16 @@
         <dependency>
           <groupId>org.springframework.boot</groupId>
           <artifactId>spring-boot-starter-data-redis</artifactId>
+        </dependency>
+      </dependencies>
+    </profile>
+    <profile>
+      <id>gateway</id>
+      <dependencies>
+        <dependency>
+          <groupId>org.springframework.cloud</groupId>
+          <artifactId>spring-cloud-starter-gateway-server-webmvc</artifactId>
+          <version>${gateway.version}</version>
         </dependency>
       </dependencies>
     </profile>

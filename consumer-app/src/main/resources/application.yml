@@ -12,3 +12,4 @@ ratelimit:
   policies:
     shared: { limit: 100/h, key: global, algorithm: sliding-log }
     codes: { limit: 2/h, key: "param:account", paths: POST /code, count: failures }
+    routed: { limit: 2/h, key: "param:account", paths: POST /routed/echo }

@@ -3,9 +3,9 @@ package example;
 import dev.ratelimit.RateLimiter;
 import dev.ratelimit.spring.RateLimitContext;
 import dev.ratelimit.spring.RateLimited;
+import org.springframework.http.ResponseEntity;
 import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.PostMapping;
-import org.springframework.web.bind.annotation.RequestParam;
 import org.springframework.web.bind.annotation.RestController;
 
 @RestController
@@ -26,11 +26,20 @@ class Api {
     @RateLimited("shared")
     void shared() {}
 
+    /** On WebFlux, only a model attribute takes a form's field. */
+    record Guess(String code) {}
+
     @PostMapping("/code")
-    void checkCode(@RequestParam String code, RateLimitContext context) {
-        if (!code.equals("right")) {
+    void checkCode(Guess guess, RateLimitContext context) {
+        if (!guess.code().equals("right")) {
             context.failed();
         }
+    }
+
+    /** Stands for a gateway's upstream, which has limits of its own. */
+    @PostMapping("/echo")
+    ResponseEntity<String> echo(Guess guess) {
+        return ResponseEntity.ok().header("RateLimit-Limit", "5000").body("code=" + guess.code());
     }
 
     @GetMapping("/store")

@@ -21,6 +21,7 @@ final class WebSettingsCompiler {
     private static final int SERVER_THREADS = 200;
     private static final int TOMCAT_CONNECTIONS = 8192;
     private static final DataSize MAX_FORM = DataSize.ofMegabytes(2);
+    private static final DataSize MAX_CODEC_BUFFER = DataSize.ofKilobytes(256);
     private static final DataSize LARGEST_MAX_FORM = DataSize.ofGigabytes(1);
 
     private final RateLimitProperties properties;
@@ -43,7 +44,7 @@ final class WebSettingsCompiler {
                 actuatorPath("ratelimit"),
                 maxWaiting(reactive),
                 maxWaitingForHolds(reactive),
-                maxFormBytes(),
+                maxFormBytes(reactive),
                 clock);
     }
 
@@ -133,9 +134,14 @@ final class WebSettingsCompiler {
     }
 
     /** The server's own cap, so that a form which it takes is never refused here. Below zero it has none. */
-    private int maxFormBytes() {
+    private int maxFormBytes(boolean reactive) {
         DataSize jettys = get("server.jetty.max-http-form-post-size", DataSize.class, MAX_FORM);
-        DataSize cap = get("server.tomcat.max-http-form-post-size", DataSize.class, jettys);
+        DataSize cap = reactive
+                ? get(
+                        "spring.http.codecs.max-in-memory-size",
+                        DataSize.class,
+                        get("spring.codec.max-in-memory-size", DataSize.class, MAX_CODEC_BUFFER))
+                : get("server.tomcat.max-http-form-post-size", DataSize.class, jettys);
         return (int) (cap.isNegative() || cap.compareTo(LARGEST_MAX_FORM) > 0 ? LARGEST_MAX_FORM : cap).toBytes();
     }
 

@@ -118,8 +118,7 @@ public final class LimitedExchange implements CurrentRequest.Reactive {
     /** Gives whether the request may go on. If not, it has been answered. */
     Mono<Boolean> admit(Stage stage, ServerWebExchange exchange, @Nullable Object handler) {
         return passes(stage, exchange, handler)
-                .flatMap(passed ->
-                        passed ? ADMITTED : refusals.write(admission, exchange).thenReturn(false));
+                .flatMap(passed -> passed ? ADMITTED : writeRefusal(exchange).thenReturn(false));
     }
 
     /** Charges for the handler's arguments. A refusal is an error, which stops the handler, and which the filter answers. */
@@ -163,7 +162,15 @@ public final class LimitedExchange implements CurrentRequest.Reactive {
 
     private Mono<Void> refuse(Throwable thrown, ServerWebExchange exchange) {
         admission.refuse(((RateLimitExceededException) NestedExceptionUtils.getMostSpecificCause(thrown)).decision());
-        return refusals.write(admission, exchange);
+        return writeRefusal(exchange);
+    }
+
+    /**
+     * In a task of its own. The Reactor Netty of Boot 3.5 stops reading a connection if a request that had to queue on it
+     * is answered before its dispatch returns, and the client's next request then hangs.
+     */
+    private Mono<Void> writeRefusal(ServerWebExchange exchange) {
+        return refusals.write(admission, exchange).subscribeOn(Schedulers.fromExecutor(executor()));
     }
 
     /** A client can hang up on the event loop while a stage begins on another thread. Cancelling refunds the stage. */

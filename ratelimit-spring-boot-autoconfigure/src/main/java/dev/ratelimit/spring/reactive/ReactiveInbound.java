@@ -16,7 +16,6 @@ import java.util.Objects;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import org.springframework.http.HttpHeaders;
 import org.springframework.http.server.PathContainer;
 import org.springframework.util.StringUtils;
 import org.springframework.web.reactive.HandlerMapping;
@@ -164,13 +163,6 @@ final class ReactiveInbound implements InboundRequest {
     @Override
     public boolean isUserInRole(String role) {
         return false;
-    }
-
-    /** HTTP/2 needs neither Content-Length nor Transfer-Encoding. */
-    @Override
-    public boolean hasBody() {
-        return InboundRequest.super.hasBody()
-                || (header(HttpHeaders.CONTENT_TYPE) != null && header(HttpHeaders.CONTENT_LENGTH) == null);
     }
 
     @Override

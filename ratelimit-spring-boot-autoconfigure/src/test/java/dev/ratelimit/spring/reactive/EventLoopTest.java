@@ -32,6 +32,7 @@ import org.springframework.web.bind.annotation.RestController;
 import org.springframework.web.server.ServerWebExchange;
 import org.springframework.web.server.WebFilter;
 import org.springframework.web.server.WebFilterChain;
+import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
 /** What is particular to WebFlux: threads, the Reactor context and cancellation. It runs on Redis, whose answers come later. */
@@ -52,6 +53,7 @@ class EventLoopTest extends SharedAppTest {
                             meter:  { limit: 20/day, key: api-key, paths: [/thread, /charged, /settled] }
                             queue:  { limit: 1/h, key: api-key, paths: /queue, max-wait: 500h }
                             paced:  { limit: 5/s burst 1, key: api-key, paths: /thread, max-wait: 5s }
+                            streams: { limit: 1 concurrent, key: api-key, paths: /stream }
                             tries:  { limit: 2/day, key: "param:name", paths: /endless, count: bad-credentials }
                         """.formatted(namespace, host, port), Api.class)
                 .redis()
@@ -127,6 +129,18 @@ class EventLoopTest extends SharedAppTest {
     }
 
     @Test
+    void aStreamHoldsItsPlaceUntilItsClientHangsUp() throws IOException {
+        try (Socket socket = open("/stream")) {
+            assertThat(new String(socket.getInputStream().readNBytes(12), StandardCharsets.US_ASCII))
+                    .isEqualTo("HTTP/1.1 200");
+            assertThat(app.send("POST", "/stream", "", KEY).body()).contains("too_many_concurrent");
+        }
+
+        await().untilAsserted(() ->
+                assertThat(app.send("POST", "/stream", "", KEY).status()).isEqualTo(405));
+    }
+
+    @Test
     void theHeadersShowWhatTheHandlerChargedOrSettled() {
         assertThat(app.get("/charged", KEY).remaining()).isEqualTo("14");
         assertThat(app.get("/settled", KEY).remaining()).isEqualTo("7");
@@ -178,6 +192,11 @@ class EventLoopTest extends SharedAppTest {
         Mono<Void> endless() {
             running.incrementAndGet();
             return Mono.never();
+        }
+
+        @GetMapping(path = "/stream", produces = "text/event-stream")
+        Flux<String> stream() {
+            return Flux.just("first").concatWith(Flux.never());
         }
 
         @GetMapping("/charged")

@@ -40,7 +40,7 @@ class ReactiveKeysTest extends KeysContract {
 
     private static String upload(String disposition, String value, int files) {
         String file =
-                "\r\n--b\r\nContent-Disposition: form-data; name=\"f\"; filename=\"f\"\r\n\r\n" + "x".repeat(300_000);
+                "\r\n--b\r\nContent-Disposition: form-data; name=\"f\"; filename=\"f\"\r\n\r\n" + "x".repeat(100_000);
         return "--b\r\nContent-Disposition: form-data; " + disposition + "\r\n\r\n" + value + file.repeat(files)
                 + "\r\n--b--\r\n";
     }

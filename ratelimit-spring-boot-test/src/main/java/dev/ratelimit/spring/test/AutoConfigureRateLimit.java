@@ -13,7 +13,8 @@ import org.springframework.context.annotation.Import;
 import org.springframework.test.context.TestPropertySource;
 
 /**
- * Turns the application's limits on in a {@code @WebMvcTest}, another slice or a {@code @SpringBootTest}, without Redis.
+ * Turns the application's limits on in a {@code @WebMvcTest}, a {@code @WebFluxTest} or a {@code @SpringBootTest},
+ * without Redis.
  *
  * <p>Each test method starts with no usage and no overrides. The limiter's time stands still until the test moves the
  * {@link RateLimitClock} bean. Tests that share a context must not run in parallel.
