@@ -40,7 +40,7 @@ final class Budgets {
                     : budget(result, index, result.placesLeft(), 0, 0, null);
         }
         LimitResult found = result.limits().get(index);
-        long remaining = ban > 0 ? 0 : found.remaining();
+        long remaining = ban > 0 ? 0 : Math.max(0, found.remaining());
         long reset = Math.max(ban, found.resetMicros() - result.ageMicros());
         long retry = result.charged() ? 0 : result.retryMicros(index);
         return retry == Long.MAX_VALUE

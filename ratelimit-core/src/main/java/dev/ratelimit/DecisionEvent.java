@@ -98,6 +98,6 @@ public final class DecisionEvent {
     }
 
     private static double share(long remaining, long capacity) {
-        return (double) Math.max(0, capacity - remaining) / capacity;
+        return (double) Math.max(0, capacity - Math.max(0, remaining)) / capacity;
     }
 }

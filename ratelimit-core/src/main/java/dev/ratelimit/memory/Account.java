@@ -1,6 +1,5 @@
 package dev.ratelimit.memory;
 
-import dev.ratelimit.Limit;
 import dev.ratelimit.store.Adjustment;
 import dev.ratelimit.store.Adjustment.Change;
 import dev.ratelimit.store.ChargeResult;
@@ -8,6 +7,7 @@ import dev.ratelimit.store.CompiledLimit;
 import dev.ratelimit.store.Hold;
 import dev.ratelimit.store.LimitResult;
 import dev.ratelimit.store.StoreCharge;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -91,9 +91,15 @@ public class Account {
             most = Math.max(
                     most, 1 - left / (float) result.charge().limits().get(i).capacity());
         }
-        usedFraction = most;
+        usedFraction = Math.min(most, 1);
         long heldMicros = result.placesLeft() == ChargeResult.UNLIMITED_PLACES ? 0 : Hold.LEASE_MICROS;
         wholeAt = result.atMicros() + Math.max(result.longestResetMicros(), Math.max(result.banMicros(), heldMicros));
+    }
+
+    /** Keeps it from being swept out, or from being the first to go, until a moment. */
+    protected final void keepUntil(long moment) {
+        usedFraction = 1;
+        wholeAt = Math.max(wholeAt, moment);
     }
 
     /** Until when the last result that was {@linkplain #rank ranked} says anything. */
@@ -111,8 +117,7 @@ public class Account {
 
     protected final void pauseUntil(long until) {
         ban().pauseUntil(until);
-        usedFraction = 1;
-        wholeAt = Math.max(wholeAt, until);
+        keepUntil(until);
     }
 
     /** Starts a share from what Redis last told. */
@@ -127,65 +132,46 @@ public class Account {
             ban().pauseUntil(at + told.banMicros());
         }
         if (told.heldTokens() > 0) {
-            holds().put(RESTORED, told.heldTokens(), null, at);
+            holds().put(RESTORED, told.heldTokens(), told, at);
         }
-        Limit concurrency = told.charge().compiled().concurrency();
-        if (concurrency != null && told.placesLeft() < concurrency.tokens()) {
-            places().put(RESTORED, concurrency.tokens() - told.placesLeft(), null, at);
-        }
+    }
+
+    protected final void restorePlaces(long inUse, long at) {
+        places().put(RESTORED, inUse, null, at);
     }
 
     /** Applies a correction to a charge that was made on this account. */
     protected final void adjust(Adjustment adjustment, long now) {
         StoreCharge charge = adjustment.charge();
-        long id = charge.hold().id();
-        boolean lapsed = false;
-        if (adjustment.hold() != Change.NONE) {
-            Holds held = holdsAt(adjustment.changesAttempt() ? charge.limits() : List.of(), now);
+        if (adjustment.changesAttempt()) {
+            changeAttempt(adjustment, now);
+        } else {
             if (adjustment.hold() == Change.RENEW) {
-                held.renew(id, now);
-            } else {
-                lapsed = !held.remove(id) && adjustment.changesAttempt();
+                holdsAt(List.of(), now).renew(charge.hold().id(), now);
+            } else if (adjustment.hold() == Change.END) {
+                holdsAt(List.of(), now).remove(charge.hold().id());
             }
-        }
-        long tokens = adjustment.tokens();
-        for (int i = 0; i < charge.limits().size() && (tokens != 0 || adjustment.changesAttempt()); i++) {
-            Usage usage = read(charge.limits().get(i), now, false);
-            long refundToken = adjustment.receipt().limits().get(i).refundToken();
-            if (lapsed && tokens == 0) {
-                usage.recharge(charge.cost(), refundToken);
-            } else if (tokens > 0) {
-                usage.charge(tokens);
-            } else if (tokens < 0 && !lapsed) {
-                usage.refund(-tokens, refundToken);
-            } else {
-                continue;
-            }
-            keep(usage);
+            correct(adjustment.receipt(), adjustment.tokens(), now);
         }
         changePlace(adjustment, now);
     }
 
     /** Applies to a share a correction to a charge that was made on Redis, before the share was restored. */
     protected final void adjustRestored(Adjustment adjustment, long now) {
-        ChargeResult receipt = adjustment.receipt();
         long tokens = adjustment.tokens();
-        for (int i = 0; i < receipt.limits().size() && tokens != 0; i++) {
-            Usage usage = read(receipt.charge().limits().get(i), now, false);
-            LimitResult charged = receipt.limits().get(i);
-            if (tokens > 0) {
-                usage.charge(tokens);
-            } else if (now < receipt.atMicros() + charged.resetMicros()) {
-                usage.refundRestored(-tokens, charged.refundToken());
+        if (adjustment.changesAttempt()) {
+            Holds held = holdsAt(adjustment.charge().limits(), now);
+            if (adjustment.hold() == Change.RENEW) {
+                held.renew(RESTORED, now);
+            } else if (!held.takeOne(RESTORED)) {
+                // It has lapsed, and was refunded then.
+                tokens += adjustment.charge().cost();
             }
-            keep(usage);
         }
-        if (adjustment.hold() == Change.END) {
-            holds().reduce(RESTORED, receipt.charge().cost());
-        }
+        correct(adjustment.receipt(), tokens, now);
         if (adjustment.place() != Change.NONE
-                && !places().remove(receipt.charge().hold().id())) {
-            places().reduce(RESTORED, 1);
+                && places().remove(adjustment.charge().hold().id()) == null) {
+            places().takeOne(RESTORED);
         }
         changePlace(adjustment, now);
     }
@@ -227,10 +213,8 @@ public class Account {
 
     /** The held tokens, after the attempts that have lapsed have been refunded on these limits. */
     final Holds holdsAt(List<CompiledLimit> limits, long now) {
-        for (ChargeResult lapsed : holds().lapse(now)) {
-            for (CompiledLimit limit : limits) {
-                refundOn(limit, lapsed, now);
-            }
+        for (Holds.Entry lapsed : holds().lapse(now)) {
+            refund(lapsed, limits, now);
         }
         return holds();
     }
@@ -240,15 +224,67 @@ public class Account {
         return places();
     }
 
-    /** The caller's plan may have changed since, so the charge's own limits are matched by their period. */
-    private void refundOn(CompiledLimit limit, ChargeResult receipt, long now) {
-        for (int i = 0; i < receipt.limits().size(); i++) {
-            if (receipt.charge().limits().get(i).periodMicros() == limit.periodMicros()
-                    && read(limit, now, true).resetMicros() > 0) {
-                Usage usage = read(limit, now, false);
-                usage.refund(receipt.charge().cost(), receipt.limits().get(i).refundToken());
+    /** Charges a debt, or refunds tokens if they are negative. */
+    private void correct(ChargeResult receipt, long tokens, long now) {
+        for (int i = 0; i < receipt.limits().size() && tokens != 0; i++) {
+            Usage usage = read(receipt.charge().limits().get(i), now, false);
+            if (tokens > 0) {
+                usage.charge(tokens);
+            } else {
+                refund(usage, -tokens, receipt, i, now);
+            }
+            keep(usage);
+        }
+    }
+
+    /** An attempt that has lapsed was refunded then. It is charged again if it is still running, or if it counts. */
+    private void changeAttempt(Adjustment adjustment, long now) {
+        StoreCharge charge = adjustment.charge();
+        Holds held = holdsAt(charge.limits(), now);
+        boolean renews = adjustment.hold() == Change.RENEW;
+        Holds.Entry ended = renews ? null : held.remove(charge.hold().id());
+        if (ended != null && adjustment.tokens() < 0) {
+            refund(ended, charge.limits(), now);
+        }
+        boolean lapsed = renews ? !held.renew(charge.hold().id(), now) : ended == null;
+        List<LimitResult> recharged = new ArrayList<>();
+        for (int i = 0; i < charge.limits().size(); i++) {
+            Usage usage = read(charge.limits().get(i), now, false);
+            if (lapsed && renews) {
+                recharged.add(new LimitResult(0, 0, 0, usage.charge(charge.cost())));
+                keep(usage);
+            } else if (lapsed && adjustment.tokens() == 0) {
+                usage.recharge(
+                        charge.cost(), adjustment.receipt().limits().get(i).refundToken());
                 keep(usage);
             }
+        }
+        if (lapsed && renews) {
+            held.put(charge.hold().id(), charge.cost(), adjustment.receipt().withLimits(recharged), now);
+        }
+    }
+
+    /** The caller's plan may have changed since, so the hold's own limits are matched by their period. */
+    private void refund(Holds.Entry hold, List<CompiledLimit> limits, long now) {
+        ChargeResult receipt = hold.receipt();
+        for (CompiledLimit limit : limits) {
+            for (int i = 0; receipt != null && i < receipt.limits().size(); i++) {
+                if (receipt.charge().limits().get(i).periodMicros() == limit.periodMicros()
+                        && read(limit, now, true).resetMicros() > 0) {
+                    Usage usage = read(limit, now, false);
+                    refund(usage, hold.tokens(), receipt, i, now);
+                    keep(usage);
+                }
+            }
+        }
+    }
+
+    private void refund(Usage usage, long tokens, ChargeResult receipt, int index, long now) {
+        LimitResult charged = receipt.limits().get(index);
+        if (receipt.source() == source()) {
+            usage.refund(tokens, charged.refundToken());
+        } else if (now < receipt.atMicros() + charged.resetMicros()) {
+            usage.refundRestored(tokens, charged.refundToken());
         }
     }
 

@@ -55,7 +55,7 @@ final class FixedWindow extends Usage {
 
     @Override
     long remaining() {
-        return Math.max(0, limit.tokens() - count);
+        return limit.tokens() - count;
     }
 
     @Override

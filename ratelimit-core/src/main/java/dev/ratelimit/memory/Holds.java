@@ -39,36 +39,39 @@ final class Holds {
         lastLapse = Math.max(lastLapse, lapsesAt);
     }
 
-    void renew(long id, long now) {
+    /** Returns whether the hold was still there. */
+    boolean renew(long id, long now) {
         Entry entry = byId.get(id);
         if (entry != null) {
             put(id, entry.tokens, entry.receipt, now);
         }
-    }
-
-    /** Takes some of a hold's tokens off it. */
-    void reduce(long id, long tokens) {
-        Entry entry = byId.get(id);
-        if (entry != null) {
-            long less = Math.min(tokens, entry.tokens);
-            byId.put(id, new Entry(entry.tokens - less, entry.lapsesAt, entry.receipt));
-            total -= less;
-        }
-    }
-
-    /** Returns whether the hold was still there. */
-    boolean remove(long id) {
-        Entry entry = byId.remove(id);
-        total -= entry == null ? 0 : entry.tokens;
         return entry != null;
     }
 
-    /** Removes the holds that have lapsed, and returns the receipts of those that are to be refunded. */
-    List<ChargeResult> lapse(long now) {
+    /** Takes one token off a hold, and returns whether it had one. */
+    boolean takeOne(long id) {
+        Entry entry = byId.get(id);
+        if (entry == null || entry.tokens == 0) {
+            return false;
+        }
+        byId.put(id, new Entry(entry.tokens - 1, entry.lapsesAt, entry.receipt));
+        total--;
+        return true;
+    }
+
+    @Nullable
+    Entry remove(long id) {
+        Entry entry = byId.remove(id);
+        total -= entry == null ? 0 : entry.tokens;
+        return entry;
+    }
+
+    /** Removes the holds that have lapsed, and returns them. */
+    List<Entry> lapse(long now) {
         if (now < firstLapse) {
             return List.of();
         }
-        List<ChargeResult> toRefund = new ArrayList<>();
+        List<Entry> lapsed = new ArrayList<>();
         firstLapse = Long.MAX_VALUE;
         for (Iterator<Entry> entries = byId.values().iterator(); entries.hasNext(); ) {
             Entry entry = entries.next();
@@ -77,12 +80,10 @@ final class Holds {
             } else {
                 entries.remove();
                 total -= entry.tokens;
-                if (entry.receipt != null) {
-                    toRefund.add(entry.receipt);
-                }
+                lapsed.add(entry);
             }
         }
-        return toRefund;
+        return lapsed;
     }
 
     long expiry() {

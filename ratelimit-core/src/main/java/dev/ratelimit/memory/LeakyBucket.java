@@ -27,6 +27,6 @@ final class LeakyBucket extends TokenBucket {
     @Override
     long remaining() {
         long leaving = WideMath.floor(limit.maxWaitMicros(), limit.tokens(), fraction, limit.periodMicros());
-        return Math.max(0, leaving + 1 - used);
+        return leaving + 1 - used;
     }
 }

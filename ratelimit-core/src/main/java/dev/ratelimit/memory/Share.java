@@ -16,8 +16,8 @@ final class Share extends Usage {
     private boolean spent;
 
     /**
-     * What such a cost took beyond the whole budget. A bucket keeps its own debt, but a window or a log forgets it. So
-     * the share stays closed from when its usage has lapsed, for one more period for each limit's worth that is owed.
+     * A cost of 60 on 100/min and ten instances is charged as 600, and 500 are owed. A bucket remembers such a debt, but a
+     * window or a log would forget it after one period. So the share then stays closed for five periods more.
      */
     private long owed;
 
@@ -99,7 +99,7 @@ final class Share extends Usage {
 
     @Override
     long remaining() {
-        return owed > 0 ? 0 : (whole.remaining() + rounding()) / account.instances();
+        return owed > 0 ? 0 : Math.floorDiv(whole.remaining() + rounding(), account.instances());
     }
 
     @Override

@@ -51,8 +51,21 @@ final class SlidingLog extends Usage {
 
     @Override
     void recharge(long tokens, long refundToken) {
-        if (refundToken > now - limit.periodMicros()) {
-            enter(tokens, Math.min(refundToken, now));
+        long counted = Math.min(tokens, base + limit.maxUsed() - totalBefore(end));
+        if (refundToken <= now - limit.periodMicros() || counted <= 0) {
+            return;
+        }
+        long time = Math.min(refundToken, now);
+        makeRoom();
+        int index = firstReaching(times, time);
+        if (index == end || times[index] != time) {
+            System.arraycopy(times, index, times, index + 1, end - index);
+            System.arraycopy(totals, index, totals, index + 1, end++ - index);
+            times[index] = time;
+            totals[index] = totalBefore(index);
+        }
+        for (int i = index; i < end; i++) {
+            totals[i] += counted;
         }
     }
 
@@ -71,9 +84,9 @@ final class SlidingLog extends Usage {
 
     @Override
     void refundRestored(long tokens, long refundToken) {
-        int index = firstReaching(times, refundToken);
-        if (index < end) {
-            refund(tokens, times[index]);
+        long left = Math.max(totalBefore(firstReaching(times, refundToken)), totalBefore(end) - tokens);
+        while (totalBefore(end) > left) {
+            refund(totalBefore(end) - left, times[firstReaching(times, refundToken)]);
         }
     }
 
@@ -82,7 +95,7 @@ final class SlidingLog extends Usage {
         return super.bytes() + 2 * (ARRAY_BYTES + (long) Long.BYTES * times.length);
     }
 
-    /** Entries stay in order, so tokens from before the last entry join that one. */
+    /** If the clock has stepped back, the tokens join the last entry. */
     private long enter(long tokens, long time) {
         long total = Math.min(totalBefore(end) + tokens, base + limit.maxUsed());
         if (first == end || (times[end - 1] < time && total > totalBefore(end))) {
@@ -112,7 +125,7 @@ final class SlidingLog extends Usage {
 
     @Override
     long remaining() {
-        return Math.max(0, limit.tokens() - (totalBefore(end) - base));
+        return limit.tokens() - (totalBefore(end) - base);
     }
 
     @Override

@@ -81,7 +81,7 @@ final class SlidingWindow extends Usage {
     @Override
     long remaining() {
         long weighted = WideMath.ceiling(capped(previous), end - Math.max(now, start), 0, end - start);
-        return Math.max(0, limit.tokens() - current - weighted);
+        return limit.tokens() - current - weighted;
     }
 
     @Override

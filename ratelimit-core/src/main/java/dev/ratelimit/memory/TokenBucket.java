@@ -108,7 +108,7 @@ class TokenBucket extends Usage {
 
     @Override
     long remaining() {
-        return Math.max(0, limit.capacity() - used);
+        return limit.capacity() - used;
     }
 
     @Override

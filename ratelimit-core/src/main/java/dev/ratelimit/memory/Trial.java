@@ -44,8 +44,9 @@ public final class Trial {
             }
         }
         if (policy.readsBan()) {
-            // A caller who has used up one instance's share may be well within its budget.
-            boolean mayBan = policy.banMicros() > 0 && !policy.isShadow() && account.instances() == 1;
+            // A share is a part of an estimate, and a caller who has used it up may be well within its budget.
+            boolean mayBan =
+                    policy.banMicros() > 0 && !policy.isShadow() && account.source() == ChargeResult.Source.STORE;
             if (usedUpFor > 0 && mayBan && intent != Intent.PEEK) {
                 account.ban().ban(policy.banMicros(), usedUpFor, now);
             }

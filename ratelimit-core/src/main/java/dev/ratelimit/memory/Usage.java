@@ -83,6 +83,7 @@ abstract class Usage {
     /** Refunds tokens, if what was charged under this refund token still counts. */
     abstract void refund(long tokens, long refundToken);
 
+    /** Negative in debt. */
     abstract long remaining();
 
     /** How long until nothing is used. */

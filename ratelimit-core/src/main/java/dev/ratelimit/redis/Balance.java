@@ -1,12 +1,16 @@
 package dev.ratelimit.redis;
 
+import dev.ratelimit.Algorithm;
+import dev.ratelimit.Limit;
 import dev.ratelimit.memory.Account;
 import dev.ratelimit.memory.BudgetKey;
 import dev.ratelimit.redis.script.Command.Correction;
 import dev.ratelimit.redis.script.Command.Report;
 import dev.ratelimit.store.Adjustment;
 import dev.ratelimit.store.ChargeResult;
+import dev.ratelimit.store.CompiledLimit;
 import dev.ratelimit.store.CompiledPolicy;
+import dev.ratelimit.store.Hold;
 import dev.ratelimit.store.LimitResult;
 import dev.ratelimit.store.StoreCharge;
 import java.util.ArrayList;
@@ -25,8 +29,8 @@ final class Balance extends Account {
     private static final int NUMBERS_PER_LIMIT = 3;
     private static final long[] NO_LIMITS = {};
 
-    /** Usage that only this instance knows of is worth more than what Redis can tell again. */
-    private static final float WORTH_OF_UNREPORTED = 0.5f;
+    /** Of two callers with as much left, the one whose usage only this instance knows of is kept. */
+    private static final float WORTH_OF_UNREPORTED = 0.01f;
 
     private static final AtomicIntegerFieldUpdater<Balance> CHANGES =
             AtomicIntegerFieldUpdater.newUpdater(Balance.class, "changes");
@@ -38,8 +42,9 @@ final class Balance extends Account {
     private long toldCost;
     private long toldAtMicros;
     private long bannedUntil;
-    private long heldTokens;
-    private long placesLeft = ChargeResult.UNLIMITED_PLACES;
+    private long heldByAttempts;
+    private long placesInUse;
+    private long placesAtMicros;
 
     /** Replies are recorded by their callers' threads, in any order. One that is not later than this is out of date. */
     private long sequence;
@@ -67,8 +72,8 @@ final class Balance extends Account {
         }
         if (itsSequence > sequence) {
             bannedUntil = result.banMicros() == 0 ? 0 : result.atMicros() + result.banMicros();
-            heldTokens = result.heldTokens();
-            placesLeft = result.placesLeft();
+            heldByAttempts = result.charge().policy().count().dependsOnEnding() ? result.heldTokens() : 0;
+            recordPlaces(result);
             toldCost = result.charge().cost();
             recordLimits(result, itsSequence);
             rank(result);
@@ -78,12 +83,17 @@ final class Balance extends Account {
     /** Takes note of what Redis read as it applied an adjustment, which is only what that touched. */
     void recordAdjustment(Adjustment adjustment, ChargeResult result, long itsSequence) {
         if (itsSequence > sequence) {
-            heldTokens = adjustment.hold() == Adjustment.Change.NONE ? heldTokens : result.heldTokens();
-            placesLeft = adjustment.place() == Adjustment.Change.NONE ? placesLeft : result.placesLeft();
+            heldByAttempts = adjustment.changesAttempt() ? result.heldTokens() : heldByAttempts;
             if (!result.limits().isEmpty()) {
                 toldCost = 0;
                 recordLimits(result, itsSequence);
                 rank(told(result.charge().compiled()));
+            }
+            if (adjustment.place() != Adjustment.Change.NONE) {
+                recordPlaces(result);
+            }
+            if (placesInUse > 0) {
+                keepUntil(placesAtMicros + Hold.LEASE_MICROS);
             }
         }
     }
@@ -98,10 +108,13 @@ final class Balance extends Account {
             if (toldOf != null) {
                 restore(told(toldOf));
             }
+            if (placesInUse > 0) {
+                restorePlaces(placesInUse, placesAtMicros);
+            }
         }
     }
 
-    /** Applies a correction to the share. One for a charge on an earlier share is already in what Redis told since. */
+    /** Applies a correction to the share. If the charge was made on an earlier share, this one knows nothing of it, and only Redis is told. */
     void adjustShare(Adjustment adjustment, long now) {
         if (adjustment.receipt().source() == ChargeResult.Source.STORE) {
             adjustRestored(adjustment, now);
@@ -160,6 +173,7 @@ final class Balance extends Account {
         dropShare();
         toldOf = null;
         bannedUntil = 0;
+        placesInUse = 0;
         unreported = null;
         sequence = Math.max(sequence, lastSequence);
         changed();
@@ -237,18 +251,27 @@ final class Balance extends Account {
         }
     }
 
+    private void recordPlaces(ChargeResult result) {
+        Limit concurrency = result.charge().compiled().concurrency();
+        placesInUse = concurrency == null ? 0 : concurrency.tokens() - result.placesLeft();
+        placesAtMicros = result.atMicros();
+    }
+
     private ChargeResult told(CompiledPolicy policy) {
         List<LimitResult> limits = new ArrayList<>();
         for (int i = 0; i < toldLimits.length; i += NUMBERS_PER_LIMIT) {
-            limits.add(new LimitResult(toldLimits[i], toldLimits[i + 1], toldLimits[i + 2], 0));
+            // Any of a log's entries may be a held one. Refunding the oldest grants least.
+            CompiledLimit limit = policy.limits().get(i / NUMBERS_PER_LIMIT);
+            long refundToken = limit.algorithm() == Algorithm.SLIDING_LOG ? 0 : limit.refundTokenAt(toldAtMicros);
+            limits.add(new LimitResult(toldLimits[i], toldLimits[i + 1], toldLimits[i + 2], refundToken));
         }
         return new ChargeResult(
                 StoreCharge.of(policy, "", toldCost),
                 limits,
                 false,
                 Math.max(0, bannedUntil - toldAtMicros),
-                heldTokens,
-                placesLeft,
+                heldByAttempts,
+                ChargeResult.UNLIMITED_PLACES,
                 ChargeResult.Source.STORE,
                 1,
                 toldAtMicros,

@@ -162,6 +162,11 @@ final class Batcher {
                 List<Job> jobs = call.jobs;
                 call.askAfter(opened, timeout)
                         .ifPresentOrElse(reply -> ranUnheard(jobs, reply), () -> jobs.forEach(this::notRun));
+            } else {
+                LOG.log(
+                        Level.WARNING,
+                        "Redis no longer knows whether it ran " + call.jobs.size()
+                                + " decisions and corrections that were in flight when the outage began. They are not sent again");
             }
         }
         List<BatchCall> waiting;
@@ -185,7 +190,10 @@ final class Batcher {
     }
 
     private void notRun(Job job) {
-        if (job.command instanceof Command.Correction correction) {
+        // A renewal that was sent again could come after its hold's end. The next is due within seconds anyway.
+        boolean isRenewal = job.command instanceof Command.Adjust adjust
+                && adjust.adjustment().onlyRenews();
+        if (job.command instanceof Command.Correction correction && !isRenewal) {
             leftovers.notRun(correction);
         }
     }
@@ -235,8 +243,8 @@ final class Batcher {
                 return;
             }
             pacing.timed(tripNanos);
-            // Netty's own thread writes at once, and so would overtake a call that another thread has only queued for
-            // it.
+            // Calls must leave in order. This is Netty's thread, which writes at once, while any other only queues its
+            // write for Netty. So it sends only if it sent the last call too, or if no call is left to overtake.
             due = inFlight.isEmpty() || lastSender == Thread.currentThread() ? takeIfDue() : null;
         }
         // The next call goes first, so that Redis works while this one's threads are woken.

@@ -19,6 +19,7 @@ import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
 
 /** The store's own Lettuce client, which never reconnects, buffers or times a command out. */
 final class Dialer {
@@ -33,10 +34,11 @@ final class Dialer {
     private final ClientResources resources;
     private final RedisClient client;
     private final Set<Executor> readers = ConcurrentHashMap.newKeySet();
+    private final AtomicLong handshakeReads = new AtomicLong();
     private final Queue<CompletableFuture<?>> closing = new ConcurrentLinkedQueue<>();
 
     Dialer(ClientResources.Builder builder, NettyCustomizer customizer, ClientOptions options) {
-        resources = builder.nettyCustomizer(notingReaders(customizer, readers)).build();
+        resources = builder.nettyCustomizer(observing(customizer)).build();
         client = RedisClient.create(resources);
         client.setOptions(options.mutate()
                 // The store finds the primary anew after each failure, and knows which calls to send again.
@@ -60,6 +62,10 @@ final class Dialer {
         return CompletableFuture.allOf(readers.stream()
                 .map(reader -> CompletableFuture.runAsync(() -> {}, reader))
                 .toArray(CompletableFuture<?>[]::new));
+    }
+
+    long handshakeReads() {
+        return handshakeReads.get();
     }
 
     /** Ends as the first of its attempts does. */
@@ -105,7 +111,7 @@ final class Dialer {
                 .thenRunAsync(() -> attempt(server, socket), later);
     }
 
-    private static NettyCustomizer notingReaders(NettyCustomizer customizer, Set<Executor> readers) {
+    private NettyCustomizer observing(NettyCustomizer customizer) {
         return new NettyCustomizer() {
             @Override
             public void afterBootstrapInitialized(Bootstrap bootstrap) {
@@ -115,6 +121,7 @@ final class Dialer {
             @Override
             public void afterChannelInitialized(Channel channel) {
                 readers.add(channel.eventLoop());
+                channel.pipeline().addFirst(new FirstReads(handshakeReads));
                 customizer.afterChannelInitialized(channel);
             }
         };

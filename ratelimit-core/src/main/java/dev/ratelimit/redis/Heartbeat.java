@@ -22,6 +22,7 @@ final class Heartbeat {
     private final @Nullable PolicyUsers policyUsers;
     private final KeyLayout layout;
     private volatile long beatNanos = System.nanoTime();
+    private boolean reconnected;
     private long checkNanos = System.nanoTime();
 
     /** Only the shard that holds the overrides is given their store, and the count of policies' users. */
@@ -39,8 +40,14 @@ final class Heartbeat {
         beat(session, true);
     }
 
+    /** As {@link #connected}, where requests are waiting: the beat follows once they have gone ahead. */
+    void reconnected() {
+        reconnected = true;
+        beatNanos = System.nanoTime() - INTERVAL.toNanos();
+    }
+
     void beat(Session session) {
-        beat(session, false);
+        beat(session, reconnected);
     }
 
     void leave(Session session) {
@@ -60,6 +67,7 @@ final class Heartbeat {
 
     private void beat(Session session, boolean newConnection) {
         beatNanos = System.nanoTime();
+        reconnected = false;
         boolean emptied = overrides != null && overrides.refresh(session);
         if (newConnection || emptied) {
             instanceCounter.rejoin();

@@ -73,6 +73,11 @@ public final class LettuceConnector implements ScriptConnector {
         return dialer.afterReading();
     }
 
+    @Override
+    public long handshakeProgress() {
+        return dialer.handshakeReads();
+    }
+
     /** It counts short waits, each followed by a turn for Netty's threads, so that a pause of the JVM counts as one. */
     private boolean completesWithin(CompletableFuture<Void> opening, Duration within) {
         for (long left = within.toMillis(); left > 0 && !opening.isDone(); left -= TICK_MILLIS) {

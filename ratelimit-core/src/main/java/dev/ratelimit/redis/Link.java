@@ -19,7 +19,7 @@ import java.util.stream.Stream;
 
 /**
  * Keeps one shard connected, on a thread of its own, and decides when it is in an outage. A connection that breaks is
- * replaced while requests wait. An outage begins with silence, or when no sound connection comes within the timeout.
+ * replaced while requests wait. An outage begins with silence, or when no sound connection can be made.
  */
 final class Link {
     private static final Duration FIRST_PAUSE = Duration.ofMillis(250);
@@ -40,6 +40,9 @@ final class Link {
 
     /** Incomplete while requests wait for a connection, and failed during an outage. */
     private volatile CompletableFuture<Session> ready = new CompletableFuture<>();
+
+    /** Completes with the handshake that requests are waiting for. The new session then judges its own calls. */
+    private volatile CompletableFuture<Void> connected = new CompletableFuture<>();
 
     /** The events of one thread, from a start to a stop. */
     private record Run(CompletableFuture<Void> stopping, CompletableFuture<Void> stopped) {
@@ -136,13 +139,16 @@ final class Link {
 
     private void keepConnected(Run current, CompletableFuture<Void> firstAttempt) {
         Duration pause = FIRST_PAUSE;
+        boolean reconnects = false;
         while (!current.stopping.isDone()) {
             long began = System.nanoTime();
-            boolean reconnects = false;
+            boolean requestsWait = reconnects;
+            reconnects = false;
             try (ScriptConnection connection = settings.connector().connect(layout.probe())) {
                 Session session = new Session(connection, settings.watchdog(), settings.onSlowCall());
                 try {
-                    open(session);
+                    connected.complete(null);
+                    open(session, requestsWait);
                     firstAttempt.complete(null);
                     reconnects = serve(current, session);
                 } finally {
@@ -167,15 +173,21 @@ final class Link {
         current.stopped.complete(null);
     }
 
-    /** A cluster refuses two keys, one of them missing, while their slot moves: a long move is then one outage. */
     @SuppressWarnings("FutureReturnValueIgnored") // What an outage cuts short is sent after the next.
-    private void open(Session session) {
-        Duration within =
-                Collections.max(List.of(FIRST_CALL, settings.watchdog().timeout()));
+    private void open(Session session, boolean requestsWait) {
+        Duration timeout = settings.watchdog().timeout();
+        Duration within = requestsWait ? timeout : Collections.max(List.of(FIRST_CALL, timeout));
+        // While a cluster moves a slot it refuses calls with several keys, as decisions are. The probe names two, so
+        // that
+        // it is refused as well, and a long move is one outage rather than many.
         session.call(Script.PROBE, new byte[0], within, layout.probe(), layout.instances())
                 .join();
         batcher.probe(session, within);
-        heartbeat.connected(session);
+        if (requestsWait) {
+            heartbeat.reconnected();
+        } else {
+            heartbeat.connected(session);
+        }
         do {
             batcher.recover(session, within);
         } while (!resume(session));
@@ -198,8 +210,8 @@ final class Link {
 
     /** Returns whether requests are now waiting for the next connection. */
     private boolean serve(Run current, Session session) {
-        // On another thread than the one that found the failure, which may hold locks, and than this, which may be
-        // busy.
+        // Requests are waiting, so the watchdog's thread acts on a failure. The thread that found it may hold a
+        // balance's monitor, and the link's own may be in the middle of a heartbeat.
         CompletableFuture<Boolean> lost = session.end()
                 .thenApplyAsync(
                         cause -> !current.stopping.isDone() && lost(session, cause),
@@ -239,20 +251,27 @@ final class Link {
             beginOutage(cause);
             return false;
         }
-        CompletableFuture<Session> next = new CompletableFuture<>();
-        ready = next;
+        ready = new CompletableFuture<>();
+        connected = new CompletableFuture<>();
+        watchHandshake(CompletableFuture.anyOf(ready, connected), session.longestSilenceNanos(), cause);
+        return true;
+    }
+
+    private void watchHandshake(CompletableFuture<?> over, long silentAlready, Throwable cause) {
         Duration timeout = settings.watchdog().timeout();
-        AtomicLong waited = new AtomicLong(session.longestSilenceNanos());
+        AtomicLong silentNanos = new AtomicLong(silentAlready);
+        AtomicLong progress = new AtomicLong(settings.connector().handshakeProgress());
         settings.watchdog().watchConnecting(nanos -> {
+            long heard = settings.connector().handshakeProgress();
+            silentNanos.set(progress.getAndSet(heard) == heard ? silentNanos.get() + nanos : 0);
             synchronized (this) {
-                if (!next.isDone() && waited.addAndGet(nanos) >= timeout.toNanos()) {
+                if (!over.isDone() && silentNanos.get() >= timeout.toNanos()) {
                     beginOutage(new StoreUnavailableException(
                             "no new connection within " + timeout.toMillis() + " ms", cause));
                 }
-                return !next.isDone();
+                return !over.isDone();
             }
         });
-        return true;
     }
 
     private synchronized void beginOutage(Throwable cause) {

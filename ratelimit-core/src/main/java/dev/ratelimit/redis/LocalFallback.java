@@ -97,8 +97,8 @@ final class LocalFallback {
             ChargeResult result = results.get(i);
             Hold hold = result.charge().hold();
             if (result.charged()) {
-                // Redis would take held tokens for spent ones, and could ban for them. They are reported when they
-                // stay.
+                // Redis would take held tokens for spent ones, and could ban for them. So they are reported only when
+                // their hold ends without a refund.
                 report(
                         locked.get(i),
                         result,
@@ -119,7 +119,7 @@ final class LocalFallback {
             boolean isTooLate =
                     limit.algorithm() == Algorithm.LEAKY_BUCKET || now >= receipt.atMicros() + charged.resetMicros();
             if (tokens > 0 || !limit.isBucket() || !isTooLate) {
-                long refundToken = limit.isBucket() ? Report.ANY_FILLING : charged.refundToken();
+                long refundToken = limit.isBucket() ? CompiledLimit.ANY_FILLING : charged.refundToken();
                 balance.addUnreported(shard, new Report(receipt.charge(), i, tokens, refundToken), now);
             }
         }
@@ -127,12 +127,7 @@ final class LocalFallback {
 
     private void reportDebt(Balance balance, StoreCharge charge, long tokens, long now) {
         for (int i = 0; i < charge.limits().size(); i++) {
-            CompiledLimit limit = charge.limits().get(i);
-            long present = switch (limit.algorithm()) {
-                case TOKEN_BUCKET, LEAKY_BUCKET -> Report.ANY_FILLING;
-                case FIXED_WINDOW, SLIDING_WINDOW -> limit.windowEnd(now);
-                case SLIDING_LOG -> now;
-            };
+            long present = charge.limits().get(i).refundTokenAt(now);
             balance.addUnreported(shard, new Report(charge, i, tokens, present), now);
         }
     }

@@ -18,6 +18,11 @@ public interface ScriptConnector extends AutoCloseable {
         return CompletableFuture.completedFuture(null);
     }
 
+    /** Changes whenever a server answers a step of a handshake, so that a distant one is not taken for silent. */
+    default long handshakeProgress() {
+        return 0;
+    }
+
     /** Stops whatever this connector started. The store calls it when it closes. */
     @Override
     default void close() {}

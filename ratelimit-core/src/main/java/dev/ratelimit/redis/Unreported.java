@@ -16,11 +16,14 @@ import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** What has happened to one budget that Redis has yet to hear of. However long an outage lasts, it stays small. */
+/** What has happened to one budget that Redis has yet to hear of. Only what still counts is kept, however long an outage lasts. */
 final class Unreported {
     private static final int BYTES = 200;
     private static final int BYTES_PER_REPORT = 100;
     private static final int BYTES_PER_ADJUSTMENT = 300;
+
+    /** About as many as fit in one call. */
+    private static final int LOG_REPORTS = 64;
 
     /** The shard that is to hear of it. */
     final Shard shard;
@@ -31,8 +34,8 @@ final class Unreported {
     /** Corrections to charges that Redis made: one or two for each request that was running when the outage began. */
     private final List<Adjust> adjustments = new ArrayList<>(0);
 
-    /** By their holds' ids, the places of the requests that are running, which Redis may not know or may have let lapse. */
-    private final Map<Long, Adjust> places = new HashMap<>();
+    /** By their holds' ids, the last renewals for the requests that are running, whose holds Redis may have let lapse. */
+    private final Map<Long, Adjust> renewals = new HashMap<>();
 
     private @Nullable Pause pause;
 
@@ -58,8 +61,12 @@ final class Unreported {
     /** Gives all that is left to say. */
     List<Correction> take(long now) {
         compact(now);
+        if (reports.size() > LOG_REPORTS) {
+            reports.replaceAll(report -> coarsened(report, now));
+            compact(now);
+        }
         List<Correction> all = new ArrayList<>(adjustments);
-        all.addAll(places.values());
+        all.addAll(renewals.values());
         all.addAll(reports);
         Optional.ofNullable(pause).ifPresent(all::add);
         return all;
@@ -68,22 +75,30 @@ final class Unreported {
     long bytes() {
         return BYTES
                 + (long) BYTES_PER_REPORT * reports.size()
-                + (long) BYTES_PER_ADJUSTMENT * (adjustments.size() + places.size());
+                + (long) BYTES_PER_ADJUSTMENT * (adjustments.size() + renewals.size());
     }
 
     private void add(Adjustment adjustment) {
         long id = adjustment.charge().hold().id();
-        if (adjustment.place() == Adjustment.Change.RENEW) {
-            places.put(
-                    id,
-                    new Adjust(new Adjustment(adjustment.receipt(), 0, Adjustment.Change.NONE, adjustment.place())));
+        if (adjustment.onlyRenews()) {
+            renewals.put(id, new Adjust(adjustment));
+            return;
         }
-        boolean wasUnknown = adjustment.place() == Adjustment.Change.END
-                && places.remove(id) != null
-                && adjustment.receipt().source() == ChargeResult.Source.LOCAL_SHARE;
-        if (!adjustment.onlyRenews() && !wasUnknown) {
+        boolean ends = adjustment.hold() == Adjustment.Change.END || adjustment.place() == Adjustment.Change.END;
+        boolean wasUnsent = ends && renewals.remove(id) != null;
+        // Redis need not hear of a place that was both taken and freed without it.
+        if (!wasUnsent || adjustment.receipt().source() != ChargeResult.Source.LOCAL_SHARE) {
             adjustments.add(new Adjust(adjustment));
         }
+    }
+
+    /** Each report into the past of a log has Redis rewrite the entries since, so a long run of them is made coarser. */
+    private static Report coarsened(Report report, long now) {
+        long step = report.limit().periodMicros() / LOG_REPORTS;
+        long roundedUp = Math.min(now, (report.refundToken() / step + 1) * step);
+        return report.limit().algorithm() == Algorithm.SLIDING_LOG && report.tokens() > 0
+                ? new Report(report.charge(), report.limitIndex(), report.tokens(), roundedUp)
+                : report;
     }
 
     /** Sums the reports for each window, and drops those whose window no longer counts. */

@@ -46,20 +46,24 @@ final class Watchdog {
 
     /** Ticks only after the connections' own threads have read what had arrived. */
     void watchReplies(Waiting waiting) {
-        tickSoon(waiting, connector::afterReading, System.nanoTime());
+        tickSoon(waiting, connector::afterReading, timeout.toNanos() / FEWEST_TICKS, System.nanoTime());
     }
 
-    /** Ticks whatever those threads do, since a handshake may keep one busy for longer than a request can wait. */
+    /** Ticks whatever those threads do, since a handshake may keep one busy for longer than a request can wait. Connecting takes this JVM some work, so a late tick counts for little more than one on time. */
     void watchConnecting(Waiting waiting) {
-        tickSoon(waiting, () -> CompletableFuture.completedFuture(null), System.nanoTime());
+        tickSoon(
+                waiting,
+                () -> CompletableFuture.completedFuture(null),
+                timeout.toNanos() / (TICKS_PER_TIMEOUT - 2),
+                System.nanoTime());
     }
 
     @SuppressWarnings("FutureReturnValueIgnored") // It fails only once the store is closed.
-    private void tickSoon(Waiting waiting, Supplier<CompletableFuture<Void>> ready, long lastNanos) {
+    private void tickSoon(Waiting waiting, Supplier<CompletableFuture<Void>> ready, long mostNanos, long lastNanos) {
         Runnable tick = () -> {
             long now = System.nanoTime();
-            if (waiting.tick(Math.min(now - lastNanos, timeout.toNanos() / FEWEST_TICKS))) {
-                tickSoon(waiting, ready, now);
+            if (waiting.tick(Math.min(now - lastNanos, mostNanos))) {
+                tickSoon(waiting, ready, mostNanos, now);
             }
         };
         timer.schedule(

@@ -57,6 +57,11 @@ public record ChargeResult(
                 other, limits, charged, banMicros, heldTokens, placesLeft, source, instances, atMicros, ageMicros);
     }
 
+    public ChargeResult withLimits(List<LimitResult> other) {
+        return new ChargeResult(
+                charge, other, charged, banMicros, heldTokens, placesLeft, source, instances, atMicros, ageMicros);
+    }
+
     /** This result once its charge has been refunded. */
     public ChargeResult refunded() {
         long places = charge.hold().takesPlace() ? placesLeft + 1 : placesLeft;

@@ -32,6 +32,9 @@ public record CompiledLimit(
 
     public static final long MAX_LOG_TOKENS = 100_000;
 
+    /** A refund token that every bucket accepts. Those that a bucket gives are all lower. */
+    public static final long ANY_FILLING = 1L << 32;
+
     /** Well below 2^53, where Lua's doubles stop being exact. */
     private static final long MAX_USED = 1_000_000_000_000_000L;
 
@@ -76,6 +79,15 @@ public record CompiledLimit(
     /** Whether it refills continuously, rather than by windows or as a log's entries lapse. */
     public boolean isBucket() {
         return algorithm.canThrottle();
+    }
+
+    /** What names a charge at this moment to a store that did not make it itself. */
+    public long refundTokenAt(long epochMicros) {
+        return switch (algorithm) {
+            case TOKEN_BUCKET, LEAKY_BUCKET -> ANY_FILLING;
+            case FIXED_WINDOW, SLIDING_WINDOW -> windowEnd(epochMicros);
+            case SLIDING_LOG -> epochMicros;
+        };
     }
 
     /** When the window that holds this moment begins. */

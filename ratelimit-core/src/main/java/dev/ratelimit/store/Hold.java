@@ -21,7 +21,7 @@ public record Hold(long id, Kind kind, boolean takesPlace) {
         NONE,
         /** A later stage may refuse the request. If the hold lapses the charge stays, as the work may have gone ahead. */
         STAGE,
-        /** The work's ending decides. If the hold lapses the charge is refunded, and is made again if that was wrong. */
+        /** The work's ending decides. If the hold lapses the charge is refunded, and is made again if the work runs on or counts. */
         ATTEMPT
     }
 

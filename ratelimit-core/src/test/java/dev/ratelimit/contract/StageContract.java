@@ -35,6 +35,15 @@ interface StageContract extends Contract {
     }
 
     @Test
+    default void aCallerWhoOwesMoreThanIsHeldIsToldTheWholeWait() {
+        Timeline t = timeline(api(Algorithm.SLIDING_LOG, "100/h"));
+        t.earlyStage(1).admitted();
+        t.ask(1).settle(500);
+
+        t.ask(1).refusedFor("1h");
+    }
+
+    @Test
     default void theLastStageOrTheEndMakesThemCount() {
         Timeline t = addressAndUser(Algorithm.SLIDING_LOG);
         t.on("user").reserve(t.on("api").earlyStage(1).decision(), 1).admitted();

@@ -55,9 +55,7 @@ final class BucketTally implements Tally {
 
     @Override
     public long remainingAt(Terms terms, long moment) {
-        return leaky
-                ? Math.max(0, turnsWithinMaxWait(terms, usedAt(terms, moment)))
-                : Tally.super.remainingAt(terms, moment);
+        return leaky ? turnsWithinMaxWait(terms, usedAt(terms, moment)) : Tally.super.remainingAt(terms, moment);
     }
 
     @Override

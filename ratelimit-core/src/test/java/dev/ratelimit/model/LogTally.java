@@ -42,8 +42,7 @@ final class LogTally implements Tally {
         long moment = (Long) receipt;
         long counted = Math.min(tokens, LARGEST_DEBT - usedAt(terms, now).floor());
         if (moment > now - terms.period() && counted > 0) {
-            charges.merge(
-                    Math.max(Math.min(moment, now), charges.isEmpty() ? 0 : charges.lastKey()), counted, Long::sum);
+            charges.merge(Math.min(moment, now), counted, Long::sum);
         }
     }
 

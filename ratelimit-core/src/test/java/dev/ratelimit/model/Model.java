@@ -65,6 +65,10 @@ final class Model {
         private final List<Tally> tallies = new ArrayList<>();
         private final List<Long> waits = new ArrayList<>();
         private final Map<Terms, Object> receipts = new HashMap<>();
+
+        /** Those of an attempt's latest charge, which is a new one if it has lapsed and been renewed. */
+        private final Map<Terms, Object> heldReceipts = new HashMap<>();
+
         private boolean fits = true;
         private long held;
         private boolean charged;
@@ -139,7 +143,10 @@ final class Model {
             if (charged && !ended && policy.count() == Count.FAILURES) {
                 refundLapsedAttempts(now);
                 terms.forEach(each -> tally(each, false, now));
-                books().attempts.replace(this, now + LEASE);
+                if (books().attempts.put(this, now + LEASE) == null) {
+                    terms.forEach(each ->
+                            heldReceipts.put(each, tally(each, false, now).charge(each, 1, now)));
+                }
             }
             if (charged && !ended && places > 0) {
                 placesLeft(now);
@@ -150,12 +157,13 @@ final class Model {
 
         private void endAttempt(boolean counts, long now) {
             refundLapsedAttempts(now);
-            terms.forEach(each -> tally(each, false, now));
             boolean lapsed = books().attempts.remove(this) == null;
+            if (!lapsed && !counts) {
+                refundAttempt(this, now);
+            }
+            terms.forEach(each -> tally(each, false, now));
             if (lapsed && counts) {
                 terms.forEach(each -> tally(each, false, now).recharge(each, 1, receipts.get(each), now));
-            } else if (!lapsed && !counts) {
-                hold(0, now);
             }
         }
 
@@ -164,12 +172,16 @@ final class Model {
             for (Part attempt : List.copyOf(books().attempts.keySet())) {
                 if (now >= books().attempts.get(attempt)) {
                     books().attempts.remove(attempt);
-                    for (int i = 0; i < terms.size(); i++) {
-                        Terms each = terms.get(i);
-                        if (tally(each, true, now).untilWhole(each, now) > 0) {
-                            tally(each, false, now).refund(each, 1, attempt.receipts.get(attempt.terms.get(i)), now);
-                        }
-                    }
+                    refundAttempt(attempt, now);
+                }
+            }
+        }
+
+        private void refundAttempt(Part attempt, long now) {
+            for (int i = 0; i < terms.size(); i++) {
+                Terms each = terms.get(i);
+                if (tally(each, true, now).untilWhole(each, now) > 0) {
+                    tally(each, false, now).refund(each, 1, attempt.heldReceipts.get(attempt.terms.get(i)), now);
                 }
             }
         }
@@ -193,6 +205,7 @@ final class Model {
                 Tally tally = tallies.get(i);
                 if (charged && held > 0) {
                     receipts.put(each, tally.charge(each, held, now));
+                    heldReceipts.put(each, receipts.get(each));
                 }
                 if (charged && policy.mode() == Mode.ENFORCE) {
                     delayMicros = Math.max(delayMicros, waits.get(i));
@@ -201,7 +214,7 @@ final class Model {
                 retry = Math.max(ban, lacksOnlyAttempts(each, tally, now) ? Math.min(retry, SECOND) : retry);
                 lines.add(new Line(
                         neverFits(each) ? Refusal.COST_EXCEEDS_LIMIT : retry > 0 ? Refusal.RATE_LIMITED : null,
-                        ban > 0 ? 0 : tally.remainingAt(each, now),
+                        ban > 0 ? 0 : Math.max(0, tally.remainingAt(each, now)),
                         Math.max(ban, tally.untilWhole(each, now)),
                         neverFits(each) ? 0 : retry));
             }

@@ -56,7 +56,7 @@ interface Tally {
     }
 
     default long remainingAt(Terms terms, long moment) {
-        return Math.max(0, terms.limit().capacity() - usedAt(terms, moment).ceiling());
+        return terms.limit().capacity() - usedAt(terms, moment).ceiling();
     }
 
     /** Returns what names the charge to {@link #refund}. */

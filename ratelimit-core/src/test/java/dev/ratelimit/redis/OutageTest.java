@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
 import dev.ratelimit.Algorithm;
+import dev.ratelimit.Budget;
 import dev.ratelimit.Caller;
 import dev.ratelimit.Charge;
 import dev.ratelimit.Count;
@@ -18,7 +19,10 @@ import dev.ratelimit.OnOutage;
 import dev.ratelimit.Policy;
 import dev.ratelimit.RateLimiter;
 import dev.ratelimit.Refusal;
+import dev.ratelimit.Reservation;
+import dev.ratelimit.StoreStatus;
 import dev.ratelimit.StoreUnavailableException;
+import dev.ratelimit.memory.MemoryCap;
 import dev.ratelimit.testing.Fleet;
 import dev.ratelimit.testing.RedisProcess;
 import dev.ratelimit.testing.TcpProxy;
@@ -27,11 +31,14 @@ import dev.ratelimit.testing.Waits;
 import io.lettuce.core.RedisURI;
 import java.time.Duration;
 import java.util.List;
+import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** What is decided while Redis cannot be asked. Time stands still unless a test moves it. */
 class OutageTest {
@@ -163,6 +170,37 @@ class OutageTest {
     }
 
     @Test
+    void aFloodOfNewCallersPushesOutNoneWhoHasUsedMore() {
+        RateLimiter limiter = fleet.add(
+                LettuceConnector.create(redis.uri()),
+                store -> store.memoryCap(MemoryCap.DEFAULT.withCallers(1000)),
+                Policy.of("quota", "100/month"));
+        limiter.tryAcquire("quota", "customer", 30).orThrow();
+        fleet.breakRedis(redis);
+
+        IntStream.range(0, 20_000).forEach(i -> limiter.tryAcquire("quota", "stranger" + i));
+
+        assertThat(admitted(limiter, "quota", "customer", 100)).isEqualTo(70);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"getrange", "hget", "hset"})
+    void aCommandThatIsTakenFromTheAclIsOneLastingOutage(String command) {
+        RateLimiter limiter = addInstance(Policy.named("login")
+                .limit("5/h")
+                .algorithm(Algorithm.SLIDING_LOG)
+                .count(Count.FAILURES)
+                .build());
+        redis.run("ACL SETUSER default -" + command);
+
+        assertThat(limiter.attempt(List.of(Charge.of("login", "a", 1))).degraded())
+                .isTrue();
+
+        Waits.pause(Duration.ofMillis(400));
+        assertThat(limiter.storeStatus()).returns(false, StoreStatus::up).returns(1L, StoreStatus::outages);
+    }
+
+    @Test
     void anOverrideForOneCallerFreesNoOther() {
         RateLimiter limiter = addInstance();
         assertThat(admitted(limiter, TIGHT, "refused", 30)).isEqualTo(TIGHT_LIMIT);
@@ -194,6 +232,63 @@ class OutageTest {
         limiter.finish(outlastsIt, Ending.SUCCESS);
 
         assertThat(limiter.peek(login).remaining()).isEqualTo(4);
+    }
+
+    @Test
+    void aShareBansNobodyAndTakesNoHeldTokenForSpent() {
+        Policy login = Policy.named("login")
+                .limit("5/15m")
+                .algorithm(Algorithm.SLIDING_LOG)
+                .count(Count.FAILURES)
+                .ban(Duration.ofHours(1))
+                .build();
+        RateLimiter elsewhere = addInstance(login);
+        RateLimiter limiter = addInstance(login, Policy.of("staged", "1/month"));
+        fleet.awaitCount(2);
+        List<Charge> charges = List.of(Charge.of("login", "a", 1));
+        List<Decision> others =
+                Stream.generate(() -> elsewhere.attempt(charges)).limit(5).toList();
+        assertThat(limiter.tryAcquire(charges).allowed()).isFalse();
+        others.forEach(attempt -> elsewhere.finish(attempt, Ending.SUCCESS));
+        Reservation earlyStage = new Reservation(
+                Decision.unlimited(),
+                List.of(Charge.of("staged", "a", 1)),
+                Duration.ZERO,
+                false,
+                () -> false,
+                Runnable::run);
+        limiter.finish(limiter.reserveAsync(earlyStage).join(), Ending.SUCCESS);
+        fleet.breakRedis(redis);
+
+        assertThat(limiter.tryAcquire("staged", "a").retryAfter()).isEqualTo(Duration.ofDays(31));
+        clock.advance(Duration.ofSeconds(12));
+        assertThat(admitted(limiter, "login", "a", 9)).isEqualTo(3);
+        assertThat(limiter.tryAcquire(charges).budget().banned()).isFalse();
+    }
+
+    @Test
+    @Tag("slow")
+    void workThatOutlastsItsLeaseKeepsItsPlacesAndAttemptsThroughAnOutage() {
+        RateLimiter limiter = fleet.add(
+                LettuceConnector.create(redis.uri()),
+                Policy.of("work", "3 concurrent"),
+                Policy.named("login").limit("3/15m").count(Count.FAILURES).build());
+        List<Charge> both = List.of(Charge.of("work", "a", 1), Charge.of("login", "a", 1));
+        List<Decision> running =
+                Stream.generate(() -> limiter.attempt(both).orThrow()).limit(3).toList();
+        Supplier<List<Long>> left = () ->
+                limiter.peek(both).budgets().stream().map(Budget::remaining).toList();
+        Waits.pause(Duration.ofSeconds(13));
+
+        fleet.breakRedis(redis);
+        assertThat(left.get()).containsOnly(0L);
+        Waits.pause(Duration.ofSeconds(13));
+        assertThat(left.get()).containsOnly(0L);
+        fleet.repairRedis(redis);
+        assertThat(left.get()).containsOnly(0L);
+
+        running.forEach(work -> limiter.finish(work, Ending.SUCCESS));
+        assertThat(left.get()).containsOnly(3L);
     }
 
     @Test

@@ -12,7 +12,9 @@ import dev.ratelimit.OnOutage;
 import dev.ratelimit.Policy;
 import dev.ratelimit.RateLimiter;
 import dev.ratelimit.Refusal;
+import dev.ratelimit.Reservation;
 import dev.ratelimit.memory.MemoryCap;
+import dev.ratelimit.store.CallerThread;
 import dev.ratelimit.testing.Crowd;
 import dev.ratelimit.testing.Fleet;
 import dev.ratelimit.testing.Pauses;
@@ -29,6 +31,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Assertions;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -62,8 +65,11 @@ class OverloadTest {
         List<Boolean> anyAdmitted = Crowd.run(256, thread -> {
             boolean admitted = false;
             do {
-                admitted |= cold.tryAcquire("quota", "caller" + asked.getAndIncrement() % 20_000)
-                        .allowed();
+                int number = asked.getAndIncrement();
+                if (number == 1000) {
+                    redis.run("CLIENT KILL TYPE normal");
+                }
+                admitted |= cold.tryAcquire("quota", "caller" + number % 20_000).allowed();
             } while (!pauses.isDone());
             return admitted;
         });
@@ -108,6 +114,25 @@ class OverloadTest {
             assertThat(limiter.storeStatus().degradedDecisions()).isEqualTo(500);
             assertThat(fleet.log()).singleElement().asString().contains("10000 decisions are waiting");
             assertThat(limiter.tryAcquire("open", "a").allowed()).isTrue();
+        }
+    }
+
+    @Test
+    void anInterruptedWaitIsRefunded() {
+        try (RedisRig rig = new RedisRig()) {
+            RateLimiter limiter = RateLimiter.builder(rig.store())
+                    .policy(Policy.of("p", "9/month", "9 concurrent"))
+                    .build();
+            CallerThread thread = new CallerThread();
+            rig.holdReplies();
+            CompletableFuture<Decision> asked = limiter.reserveAsync(new Reservation(
+                    Decision.unlimited(), List.of(Charge.of("p", "a", 1)), Duration.ZERO, true, () -> false, thread));
+
+            Thread.currentThread().interrupt();
+            Assertions.assertThrows(InterruptedException.class, () -> thread.awaitInterruptibly(asked));
+            rig.releaseReplies();
+
+            Fleet.awaitRemaining(limiter, "p", "a", 9);
         }
     }
 

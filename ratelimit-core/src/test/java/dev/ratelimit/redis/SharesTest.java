@@ -19,6 +19,8 @@ import java.util.Random;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** How large an outage's shares are under each algorithm, and what Redis is charged afterwards. */
 class SharesTest {
@@ -127,6 +129,25 @@ class SharesTest {
         assertThat(COUNTING)
                 .map(policy -> fleet.instance(0).peek(policy.toString(), "a").remaining())
                 .containsExactly(60L, 60L, 60L, 30L);
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {20, 2000})
+    void severalInstancesReportsLapseFromASlidingLogEachAtItsOwnTime(int requests) {
+        start(2, 2 * requests + "/100s");
+        fleet.breakRedis(redis);
+        for (int i = 0; i < requests; i++) {
+            fleet.instance(i % 2).tryAcquire("sliding-log", "a").orThrow();
+            clock.advance(Duration.ofSeconds(50).dividedBy(requests));
+        }
+        fleet.repairRedis(redis);
+        Fleet.awaitRemaining(fleet.instance(0), "sliding-log", "a", requests);
+
+        clock.advance(Duration.ofSeconds(75).minusMillis(1));
+
+        // Many reports are entered up to a 64th of the period late.
+        long lapsed = fleet.instance(0).peek("sliding-log", "a").remaining() - requests;
+        assertThat(lapsed).isBetween(requests / 2L - requests / 32, requests / 2L);
     }
 
     @Test

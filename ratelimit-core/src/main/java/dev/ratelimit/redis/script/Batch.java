@@ -90,13 +90,16 @@ public final class Batch {
                     0);
             steps.end(End.GROUP);
         } else if (command instanceof Command.Report report) {
+            // A log may have entered a reported charge a little later than its moment, which a negative token allows
+            // for.
+            boolean fromLog = report.tokens() < 0 && BatchKeys.isPaged(report.limit());
             addLimit(
                     Kind.ADJUST,
                     report.charge(),
                     report.limitIndex(),
                     report.tokens(),
                     Steps.ANY_WAIT,
-                    report.refundToken());
+                    fromLog ? -report.refundToken() : report.refundToken());
             steps.end(End.GROUP);
         }
     }
@@ -152,14 +155,19 @@ public final class Batch {
         int limitSteps = adjust.reachesLimits() ? charge.limits().size() : 0;
         if (adjustment.hold() != Change.NONE) {
             HoldStep step = adjustment.hold() == Change.END ? HoldStep.END_TOKENS : HoldStep.RENEW_TOKENS;
-            addHold(Kind.ADJUST, step, charge, tokens, adjustment.changesAttempt() ? limitSteps : 0);
+            addHold(
+                    Kind.ADJUST,
+                    step,
+                    charge,
+                    tokens < 0 ? tokens : charge.cost(),
+                    adjustment.changesAttempt() ? limitSteps : 0);
         }
-        // An attempt that counts is charged again, which the script skips unless the attempt has lapsed.
-        long cost = tokens == 0 && adjustment.hold() == Change.END ? charge.cost() : tokens;
+        // An attempt's steps charge it again, which the script skips unless it has lapsed and still counts.
+        long cost = adjustment.changesAttempt() ? charge.cost() : tokens;
+        boolean isPresent = tokens > 0 || (adjustment.changesAttempt() && adjustment.hold() == Change.RENEW);
         for (int i = 0; i < limitSteps; i++) {
-            // A debt falls on the present, and everything else on the time of the charge.
             long refundToken =
-                    tokens > 0 ? 0 : adjustment.receipt().limits().get(i).refundToken();
+                    isPresent ? 0 : adjustment.receipt().limits().get(i).refundToken();
             addLimit(Kind.ADJUST, charge, i, cost, Steps.ANY_WAIT, refundToken);
         }
         if (adjustment.place() != Change.NONE) {

@@ -11,7 +11,7 @@ public sealed interface Command {
     /** Redis's effort, in token-bucket decisions. It is at least the number of steps. */
     int work();
 
-    /** Whether it refunds from a sliding log that may be long, all of whose later entries must then be rewritten. */
+    /** Whether it changes the past of a sliding log that may be long, all of whose later entries must then be rewritten. */
     default boolean rewritesLongLog() {
         return false;
     }
@@ -70,9 +70,6 @@ public sealed interface Command {
      * @param refundToken names the window or the moment that was charged; nothing is charged if that is over
      */
     record Report(StoreCharge charge, int limitIndex, long tokens, long refundToken) implements Correction {
-        /** A bucket's refund token in a report. Redis's own are all lower. */
-        public static final long ANY_FILLING = 1L << 32;
-
         public CompiledLimit limit() {
             return charge.limits().get(limitIndex);
         }
@@ -88,7 +85,7 @@ public sealed interface Command {
 
         @Override
         public boolean rewritesLongLog() {
-            return tokens < 0 && Work.isLongLog(limit());
+            return Work.isLongLog(limit());
         }
     }
 }

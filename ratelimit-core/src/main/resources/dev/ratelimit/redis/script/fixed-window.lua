@@ -22,6 +22,6 @@ algorithms['fixed-window'] = function(tokens, period, _, _, maxUsed, edges)
 
     local reset = count == 0 and 0 or ends - now
     value = cost ~= 0 and wait <= mayWait and pack(STORED, ends, count)
-    return wait, refundToken, max(0, tokens - count), reset, value, reset
+    return wait, refundToken, tokens - count, reset, value, reset
   end
 end

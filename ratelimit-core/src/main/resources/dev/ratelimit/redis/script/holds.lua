@@ -94,8 +94,7 @@ local function defineHoldSteps()
         total = 0, firstLapse = horizon, neededUntil = now,
       }
       paged[key] = holds
-      -- A key of another type gives an error table, whose length is 0.
-      local summary = redis.pcall('HGET', holds.name, '')
+      local summary = readAnyType('HGET', holds.name, '')
       if summary and #summary == SUMMARY_BYTES then
         holds.total, holds.firstLapse, holds.neededUntil = unpackFrom(SUMMARY, summary)
         if not (now < holds.firstLapse) then
@@ -113,44 +112,52 @@ local function defineHoldSteps()
     onAdmitted[#onAdmitted + 1] = action
   end
 
+  local function takeTokens(holds, id, cost, limitCount, isAttempt)
+    local stepAt, firstReply = at, replied + 1
+    whenAdmitted(function()
+      local entry = pack(PAIR, now + LEASE, cost)
+      for index = 1, isAttempt and limitCount or 0 do
+        local _, _, period = limitAfter(stepAt, index)
+        local _, _, refundToken, _, reset = unpackFrom('<Bdddd', reply[firstReply + index])
+        entry = entry .. pack(PAIR, period, refundToken)
+        -- The refund is due for as long as the charge counts, however long nobody looks.
+        holds.neededUntil = max(holds.neededUntil, now + reset)
+      end
+      change(holds, id, 0, entry)
+    end)
+    return 0, holds.total + cost
+  end
+
   -- In the order of HoldStep.java. Each gives its wait, and the tokens held or the places left.
+  -- An attempt that has lapsed was refunded then. The steps after its renewal or its end charge it again, and are void
+  -- unless it has lapsed and either runs on or counts.
   return {
     function(holds, id, cost, admitting, limitCount, isAttempt) -- take tokens
       heldTokens = holds.total
       if cost == 0 or not admitting then
         return 0, holds.total
       end
-      local stepAt, firstReply = at, replied + 1
-      whenAdmitted(function()
-        local entry = pack(PAIR, now + LEASE, cost)
-        for index = 1, isAttempt and limitCount or 0 do
-          local _, _, period = limitAfter(stepAt, index)
-          local _, _, refundToken, _, reset = unpackFrom('<Bdddd', reply[firstReply + index])
-          entry = entry .. pack(PAIR, period, refundToken)
-          -- The refund is due for as long as the charge counts, however long nobody looks.
-          holds.neededUntil = max(holds.neededUntil, now + reset)
-        end
-        change(holds, id, 0, entry)
-      end)
-      return 0, holds.total + cost
+      return takeTokens(holds, id, cost, limitCount, isAttempt)
     end,
 
-    function(holds, id) -- renew tokens
+    function(holds, id, cost, _, limitCount, isAttempt) -- renew tokens
       local entry, tokens = find(holds, id)
       if entry then
         change(holds, id, tokens, pack(PAIR, now + LEASE, tokens) .. entry:sub(PAIR_BYTES + 1))
+        voided = isAttempt
+      elseif isAttempt then
+        return takeTokens(holds, id, cost, limitCount, true)
       end
       return 0, holds.total
     end,
 
-    -- An attempt that has lapsed was refunded then. So the steps that follow, which refund it or charge it again,
-    -- are void for a refund (a negative cost) if it has lapsed, and for a charge if it has not.
-    function(holds, id, cost, _, _, isAttempt) -- end tokens
+    function(holds, id, cost, _, limitCount, isAttempt) -- end tokens, and with a negative cost refund an attempt's
       local entry, tokens = find(holds, id)
       if entry then
         change(holds, id, tokens, false)
+        refund(entry, tokens, cost < 0 and limitCount or 0)
       end
-      voided = isAttempt and (cost < 0) == not entry
+      voided = isAttempt and (cost < 0 or entry ~= false)
       return 0, holds.total
     end,
 

@@ -56,6 +56,15 @@ local heldTokens, usedUpFor = 0, 0
 -- For a group of steps: what to do if it is admitted, and whether the costs of its remaining steps are void.
 local onAdmitted, voided = nil, false
 
+-- Runs a command that reads a key. A key of another type gives an empty string, and any other error fails the call.
+local function readAnyType(...)
+  local value = redis.pcall(...)
+  if type(value) ~= 'table' then
+    return value
+  end
+  return value.err:find('WRONGTYPE', 1, true) and '' or call(...)
+end
+
 -- The exact quotient and remainder of (a * b + c) / divisor, also where a * b is past 2^53.
 local function divide(a, b, c, divisor)
   local estimate, left = 0, a * b

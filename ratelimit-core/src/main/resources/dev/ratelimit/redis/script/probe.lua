@@ -7,6 +7,11 @@ for _, command in ipairs({
   { 'GETRANGE', key, '0', '0' },
   { 'MGET', key },
   { 'DEL', key },
+  { 'HDEL', key, '' },
+  { 'HGET', key, '' },
+  { 'HGETALL', key },
+  { 'HSET', key, '', '' },
+  { 'DEL', key },
 }) do
   local reply = redis.pcall(unpack(command))
   -- Not every version says which command an ACL refused.

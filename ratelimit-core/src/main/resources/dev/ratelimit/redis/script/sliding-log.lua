@@ -13,8 +13,7 @@ algorithms['sliding-log'] = function(tokens, period, _, _, maxUsed)
     local start = index - index % PAGE_SLOTS
     local page = log.pages[start]
     if not page then
-      page = redis.pcall('GETRANGE', log.key, slots(start, start + PAGE_SLOTS - 1))
-      -- A key of another type gives an error table, whose length is 0 like a missing key's.
+      page = readAnyType('GETRANGE', log.key, slots(start, start + PAGE_SLOTS - 1))
       log.pages[start] = page
     end
     return page, (index - start) * SLOT_BYTES + 1
@@ -64,7 +63,7 @@ algorithms['sliding-log'] = function(tokens, period, _, _, maxUsed)
     return low
   end
 
-  -- Entries stay in order, so tokens from before the last entry join that one.
+  -- If the clock has stepped back, the tokens join the last entry.
   local function enter(log, total, time)
     if total and total > log.total then
       if log.first > log.last or log.time < time then
@@ -75,18 +74,59 @@ algorithms['sliding-log'] = function(tokens, period, _, _, maxUsed)
     end
   end
 
+  -- Refunds from the entry at the token's moment. A negative token stands for that moment or, failing that, later ones.
   local function refund(log, most, refundToken)
-    local index = firstReaching(log, refundToken, 0)
-    if index > log.last or entry(log, index) ~= refundToken then
-      return
+    local index = firstReaching(log, math.abs(refundToken), 0)
+    while most > 0 and index <= log.last and (entry(log, index) == refundToken or (refundToken < 0 and -refundToken > now - period)) do
+      local refunded = min(most, totalBefore(log, index + 1) - totalBefore(log, index))
+      log.refunds = log.refunds or {}
+      log.refunds[index], log.total = (log.refunds[index] or 0) + refunded, log.total - refunded
+      most, index = most - refunded, index + 1
     end
-    local refunded = min(most, totalBefore(log, index + 1) - totalBefore(log, index))
-    log.refunds = log.refunds or {}
-    log.refunds[index], log.total = (log.refunds[index] or 0) + refunded, log.total - refunded
-    while log.first <= log.last and totalBefore(log, log.last) == log.total do
+    while log.refunds and log.first <= log.last and totalBefore(log, log.last) == log.total do
       log.last = log.last - 1
     end
     log.kept, log.time = min(log.kept, log.last), log.first <= log.last and entry(log, log.last) or 0
+  end
+
+  -- Enters at their own moments the tokens that were charged late. They are only noted until then, so that a run of
+  -- them rewrites the later entries once.
+  local function enterLate(log)
+    local late, refunds = log.late, log.refunds or {}
+    local from = firstReaching(log, log.earliestLate, 0)
+    for index in pairs(refunds) do
+      from = min(from, index)
+    end
+    local total = totalBefore(log, from)
+    local before = total
+    for index = from, log.last do
+      local time, itsTotal = stored(log, index)
+      late[time], before = (late[time] or 0) + itsTotal - before - (refunds[index] or 0), itsTotal
+    end
+    local times = {}
+    for time, itsTokens in pairs(late) do
+      times[#times + 1] = itsTokens > 0 and time or nil
+    end
+    table.sort(times)
+    for i, time in ipairs(times) do
+      total = total + late[time]
+      log.rewritten[from - 1 + i] = pack(ENTRY, time, total)
+    end
+    log.kept, log.last, log.total, log.time = min(log.kept, from - 1), from - 1 + #times, total, times[#times] or log.time
+    log.late, log.refunds = nil, nil
+  end
+
+  local function noteLate(log, cost, time)
+    if not log.late then
+      log.late, log.lateTokens, log.earliestLate, log.latestLate = {}, 0, time, time
+    end
+    cost = min(cost, log.base + maxUsed - log.total - log.lateTokens)
+    if cost > 0 then
+      log.late[time], log.lateTokens = (log.late[time] or 0) + cost, log.lateTokens + cost
+      log.earliestLate, log.latestLate = min(log.earliestLate, time), max(log.latestLate, time)
+    end
+    local reset = max(log.latestLate, log.first <= log.last and log.time or 0) + period - now
+    return 0, 0, tokens - (log.total + log.lateTokens - log.base), reset, log.total, reset
   end
 
   -- Appends entries to the parts with their totals lowered. It takes a page at a time, as a long log has 100,000.
@@ -125,6 +165,9 @@ algorithms['sliding-log'] = function(tokens, period, _, _, maxUsed)
 
   local function save(log, total, lifeMillis)
     enter(log, total, now)
+    if log.late then
+      enterLate(log)
+    end
     local tail = table.concat(log.rewritten, '', log.kept + 1, log.last)
     if log.refunds then
       tail = applyRefunds(log, tail)
@@ -175,10 +218,13 @@ algorithms['sliding-log'] = function(tokens, period, _, _, maxUsed)
     paged[key] = log
     enter(log, value, now)
     local isLate = cost > 0 and chargedToken > 0
+    if isLate and chargedToken > now - period then
+      return noteLate(log, cost, min(chargedToken, now))
+    elseif log.late then
+      enterLate(log)
+    end
     if cost < 0 then
       refund(log, -cost, chargedToken)
-    elseif isLate and chargedToken > now - period then
-      enter(log, min(log.total + cost, log.base + maxUsed), min(chargedToken, now))
     end
 
     local wait, refundToken, changed, total, time = 0, 0, cost < 0 or isLate, log.total, log.first <= log.last and log.time
@@ -195,6 +241,6 @@ algorithms['sliding-log'] = function(tokens, period, _, _, maxUsed)
       end
     end
     local reset = time and time + period - now or 0
-    return wait, refundToken, max(0, tokens - (total - log.base)), reset, changed and total, reset
+    return wait, refundToken, tokens - (total - log.base), reset, changed and total, reset
   end
 end

@@ -39,6 +39,6 @@ algorithms['sliding-window'] = function(tokens, period, _, _, maxUsed, edges)
     local weighted = previous > 0 and divide(min(previous, tokens), min(ends - now, length), length - 1, length) or 0
     local reset = current > 0 and nextEnds - now or previous > 0 and ends - now or 0
     value = cost ~= 0 and wait <= mayWait and pack(STORED, starts, ends, current, previous)
-    return wait, refundToken, max(0, tokens - current - weighted), reset, value, reset
+    return wait, refundToken, tokens - current - weighted, reset, value, reset
   end
 end

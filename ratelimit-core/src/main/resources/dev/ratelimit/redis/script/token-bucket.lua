@@ -56,7 +56,6 @@ algorithms['token-bucket'] = function(tokens, period, capacity, _, maxUsed, _, q
     end
 
     local remaining = (queue and queue.places(fraction) or capacity) - used
-    remaining = remaining > 0 and remaining or 0
     local reset = used > 0 and time - now + divide(used, period, tokens - 1 - fraction, tokens) or 0
     if not changed then
       return wait, newToken, remaining, reset

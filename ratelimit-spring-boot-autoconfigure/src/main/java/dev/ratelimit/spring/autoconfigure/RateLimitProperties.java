@@ -137,7 +137,7 @@ public record RateLimitProperties(
     /**
      * How Redis is used. Where it is comes from {@code spring.data.redis.*}.
      *
-     * @param timeout Longest time that a request waits for Redis in all.
+     * @param timeout How long Redis may leave a call unanswered before an outage begins.
      * @param shards Number of slots to spread callers over on Redis Cluster.
      * @param clock Whose clock times usage.
      */
