@@ -1,21 +1,30 @@
 package dev.ratelimit.spring.autoconfigure;
 
 import dev.ratelimit.RateLimiter;
+import dev.ratelimit.spring.client.ClientCustomizer;
 import dev.ratelimit.spring.method.LimitedMethodsPostProcessor;
 import dev.ratelimit.spring.method.MethodChecks;
 import dev.ratelimit.spring.policy.Calls;
 import dev.ratelimit.spring.policy.CurrentPolicies;
 import dev.ratelimit.spring.policy.CurrentRequest;
+import dev.ratelimit.spring.policy.InvalidSettingException;
+import dev.ratelimit.spring.policy.PolicySettings.Configured;
+import org.springframework.beans.factory.SmartInitializingSingleton;
+import org.springframework.beans.factory.support.BeanDefinitionBuilder;
+import org.springframework.beans.factory.support.BeanDefinitionRegistry;
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Conditional;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Import;
+import org.springframework.context.annotation.ImportBeanDefinitionRegistrar;
+import org.springframework.core.type.AnnotationMetadata;
+import org.springframework.util.ClassUtils;
 
 /** Limits beans' methods and outgoing calls, with or without a web server. */
 @Configuration(proxyBeanMethods = false)
 @Conditional(OnEnabled.class)
-@Import(MethodChecks.class)
+@Import({MethodChecks.class, CallsConfiguration.Clients.class})
 final class CallsConfiguration {
     @Bean
     static LimitedMethodsPostProcessor rateLimitMethodProxies(ApplicationContext context) {
@@ -33,5 +42,41 @@ final class CallsConfiguration {
                 limiter,
                 context.getBeanProvider(CurrentRequest.Finder.class).getIfAvailable(() -> () -> null),
                 new WebSettingsCompiler(properties, context.getEnvironment()).maxWaiting(false));
+    }
+
+    @Bean
+    SmartInitializingSingleton rateLimitUrlsCheck(CurrentPolicies policies, ApplicationContext context) {
+        return () -> {
+            for (Configured given : policies.settings().configured()) {
+                if (!given.urls().isEmpty()) {
+                    if (ClientCustomizer.types(context.getClassLoader()).isEmpty()) {
+                        throw new InvalidSettingException(
+                                given.property("urls"),
+                                "Boot builds no HTTP client here, so no call would be limited; add spring-boot-starter-restclient or spring-boot-starter-webclient, and inject its builder");
+                    }
+                    // Compiling checks the policy's key.
+                    policies.get();
+                }
+            }
+        };
+    }
+
+    static final class Clients implements ImportBeanDefinitionRegistrar {
+        private final ClassLoader loader;
+
+        Clients(ClassLoader loader) {
+            this.loader = loader;
+        }
+
+        @Override
+        public void registerBeanDefinitions(AnnotationMetadata importer, BeanDefinitionRegistry registry) {
+            for (String type : ClientCustomizer.types(loader)) {
+                registry.registerBeanDefinition(
+                        "rateLimit" + ClassUtils.getShortName(type),
+                        BeanDefinitionBuilder.rootBeanDefinition(ClientCustomizer.class)
+                                .addConstructorArgValue(type)
+                                .getBeanDefinition());
+            }
+        }
     }
 }

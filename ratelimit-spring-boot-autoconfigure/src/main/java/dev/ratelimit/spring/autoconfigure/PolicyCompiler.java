@@ -3,6 +3,7 @@ package dev.ratelimit.spring.autoconfigure;
 import static dev.ratelimit.spring.policy.InvalidSettingException.reading;
 
 import dev.ratelimit.InvalidPolicyException;
+import dev.ratelimit.Limit;
 import dev.ratelimit.Policy;
 import dev.ratelimit.spring.autoconfigure.RateLimitProperties.PolicyProperties;
 import dev.ratelimit.spring.http.AddressRanges;
@@ -13,9 +14,11 @@ import dev.ratelimit.spring.policy.Key;
 import dev.ratelimit.spring.policy.PolicySettings;
 import dev.ratelimit.spring.policy.PolicySettings.Configured;
 import dev.ratelimit.spring.policy.Statuses;
+import dev.ratelimit.spring.policy.UrlPattern;
 import dev.ratelimit.text.Durations;
 import dev.ratelimit.text.Names;
 import java.time.DateTimeException;
+import java.time.Duration;
 import java.time.ZoneId;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -36,6 +39,8 @@ import org.springframework.util.StringUtils;
 
 /** The one place where properties become policies. It needs no servlet API. */
 final class PolicyCompiler {
+    private static final Duration OUTGOING_MAX_WAIT = Duration.ofSeconds(30);
+
     private final RateLimitProperties properties;
     private final Environment environment;
     private final Proxies proxies;
@@ -63,7 +68,8 @@ final class PolicyCompiler {
                 properties.mode(),
                 addresses::callerId,
                 proxies::requireKnown,
-                StringUtils.hasText(properties.keySecret()));
+                StringUtils.hasText(properties.keySecret()),
+                properties.apiKeyHeader());
     }
 
     Addresses addresses() {
@@ -96,12 +102,19 @@ final class PolicyCompiler {
         ifGiven(given.zone(), prefix + "zone", text -> policy.zone(zone(text)));
         try {
             policy.limit(rejoined(given.limit()));
+            if (!given.urls().isEmpty()) {
+                policy.pausable();
+                if (!StringUtils.hasText(given.maxWait()) && canWait(policy.build())) {
+                    policy.maxWait(OUTGOING_MAX_WAIT);
+                }
+            }
             Map<String, List<String>> plans = oneSpellingEach(given.plans());
             for (String plan : inWrittenOrder(plans.keySet(), prefix + "plans")) {
                 requireReachable(plan, key, prefix);
                 policy.plan(plan, rejoined(plans.getOrDefault(plan, List.of())));
             }
-            return new Configured(policy.build(), key, given.paths(), given.exclude(), List.of(), refundOn);
+            return new Configured(
+                    policy.build(), key, given.paths(), given.exclude(), urls(prefix + "urls", given, key), refundOn);
         } catch (InvalidPolicyException e) {
             String value = switch (e.setting()) {
                 case "max-wait" -> given.maxWait();
@@ -123,7 +136,29 @@ final class PolicyCompiler {
             throw new InvalidSettingException(
                     property, "it is missing, and a policy with paths needs it; write api-key, user, ip or global");
         }
-        return Key.USER;
+        return given.urls().isEmpty() ? Key.USER : Key.GLOBAL;
+    }
+
+    private static boolean canWait(Policy policy) {
+        return policy.algorithm().canThrottle() || policy.limits().stream().anyMatch(Limit::isConcurrent);
+    }
+
+    private static List<UrlPattern> urls(String property, PolicyProperties given, Key key) {
+        List<UrlPattern> urls = reading(
+                property, () -> given.urls().stream().map(UrlPattern::new).toList());
+        if (!urls.isEmpty() && !(given.paths().isEmpty() && given.exclude().isEmpty())) {
+            throw new InvalidSettingException(
+                    property,
+                    "they name outgoing calls, and paths and exclude name inbound requests; give each a policy of its own");
+        }
+        for (String variable : key.names(Key.Kind.PATH)) {
+            if (!urls.stream().allMatch(url -> url.hasVariable(variable))) {
+                throw new InvalidSettingException(
+                        property,
+                        "the key " + key + " needs a variable that one of " + urls + " lacks; add {" + variable + "}");
+            }
+        }
+        return urls;
     }
 
     private static Key withPlanFrom(Key key, String property, @Nullable String text) {

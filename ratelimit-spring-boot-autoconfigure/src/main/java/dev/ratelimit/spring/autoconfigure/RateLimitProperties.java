@@ -82,13 +82,14 @@ public record RateLimitProperties(
     /**
      * One policy.
      *
-     * @param limit One limit or several, such as 60/min or 10/s burst 50. All must hold.
-     * @param key Whose budget it is. Required with paths, and otherwise user.
+     * @param limit One limit or several, such as 60/min, 10/s burst 50 or 3 concurrent. All must hold.
+     * @param key Whose budget it is. Required with paths. It defaults to global with urls, and otherwise to user.
      * @param algorithm How the limit is counted.
      * @param paths Requests that meet the policy, each [METHOD ]pattern.
      * @param exclude Requests that do not, each [METHOD ]pattern.
+     * @param urls Outgoing calls that meet the policy, each a pattern such as https://api.partner.example/**.
      * @param count What is counted.
-     * @param maxWait Longest time to hold a request for its turn instead of refusing it.
+     * @param maxWait Longest time to hold a request for its turn instead of refusing it. Defaults to 30s with urls.
      * @param plans Other limits, or unlimited, by plan.
      * @param planFrom Claim that gives the caller's plan, as claim:plan, in place of roles and resolvers.
      * @param refundOn Statuses, such as 304, or classes, such as 5xx, whose requests are refunded.
@@ -103,6 +104,7 @@ public record RateLimitProperties(
             @DefaultValue("token-bucket") Algorithm algorithm,
             @DefaultValue List<String> paths,
             @DefaultValue List<String> exclude,
+            @DefaultValue List<String> urls,
             @DefaultValue("cost") Count count,
             @Nullable String maxWait,
             @DefaultValue Map<String, List<String>> plans,

@@ -20,6 +20,11 @@ import org.springframework.http.HttpHeaders;
 
 /** Writes the headers that tell a caller where it stands. */
 final class LimitHeaders {
+    /** An admitted request's own place is free again when its response ends, so a rate tells its caller more. */
+    private static final Comparator<Budget> RATES_FIRST = Comparator.<Budget, Boolean>comparing(
+                    budget -> budget.limit().isConcurrent())
+            .thenComparingLong(Budget::remaining);
+
     private final HeaderStyle style;
     private final List<String> names;
     private final Set<String> owned = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
@@ -53,10 +58,14 @@ final class LimitHeaders {
     /** A look at an {@code admitted} request's budgets may say that one more request would be refused. */
     boolean write(Decision decision, boolean admitted, ResponseHeaders response) {
         Budget budget = decision.budget();
-        if (admitted && budget != null && (!decision.allowed() || !isShown(budget, true))) {
+        if (admitted
+                && budget != null
+                && (!decision.allowed()
+                        || !isShown(budget, true)
+                        || budget.limit().isConcurrent())) {
             budget = decision.budgets().stream()
                     .filter(other -> isShown(other, true))
-                    .min(Comparator.comparingLong(Budget::remaining))
+                    .min(RATES_FIRST)
                     .orElse(null);
         }
         if (budget == null || !isShown(budget, admitted)) {
@@ -119,18 +128,30 @@ final class LimitHeaders {
     private static void writeStructured(
             Decision decision, boolean admitted, Budget described, long resetSeconds, ResponseHeaders response) {
         StringJoiner policies = new StringJoiner(", ").add(quota(described, decision));
+        StringJoiner standings = new StringJoiner(", ")
+                .add(left(described, decision) + (described.limit().isConcurrent() ? "" : ";t=" + resetSeconds));
         for (Budget budget : decision.budgets()) {
             if (isShown(budget, admitted) && !budget.equals(described)) {
                 policies.add(quota(budget, decision));
+                if (budget.limit().isConcurrent()) {
+                    standings.add(left(budget, decision));
+                }
             }
         }
         response.set("RateLimit-Policy", policies.toString());
-        response.set("RateLimit", name(described, decision) + ";r=" + described.remaining() + ";t=" + resetSeconds);
+        response.set("RateLimit", standings.toString());
+    }
+
+    private static String left(Budget budget, Decision decision) {
+        return name(budget, decision) + ";r=" + budget.remaining();
     }
 
     /** The window of a bucket with a burst is the time that it takes to fill, so that q/w is its rate. */
     private static String quota(Budget budget, Decision decision) {
         Limit limit = budget.limit();
+        if (limit.isConcurrent()) {
+            return name(budget, decision) + ";q=" + limit.capacity() + ";qu=\"concurrent-requests\"";
+        }
         double windowMillis = (double) limit.period().toMillis() * limit.capacity() / limit.tokens();
         return name(budget, decision) + ";q=" + limit.capacity() + ";w=" + (long) Math.ceil(windowMillis / 1000);
     }

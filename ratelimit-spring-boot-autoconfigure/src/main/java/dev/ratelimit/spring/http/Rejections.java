@@ -35,7 +35,9 @@ final class Rejections {
         if (!headers.write(decision, response)) {
             headers.clear(response);
         }
-        long retrySeconds = jittered(LimitHeaders.seconds(decision.retryAfter()));
+        long seconds = LimitHeaders.seconds(decision.retryAfter());
+        // Places come free one by one, so there is no common moment to spread callers away from.
+        long retrySeconds = refusal == Refusal.TOO_MANY_CONCURRENT ? seconds : jittered(seconds);
         if (refusal != Refusal.COST_EXCEEDS_LIMIT && refusal != Refusal.BLOCKED) {
             response.set(HttpHeaders.RETRY_AFTER, Long.toString(retrySeconds));
         }

@@ -129,6 +129,7 @@ final class MethodCall implements Call.Target {
                 : Objects.requireNonNull(limits.arguments()).cost(expression, invocation.getArguments());
     }
 
+    @SuppressWarnings("FutureReturnValueIgnored") // It is the method's result.
     private @Nullable Object refuse(Decision decision) {
         if (skipsWhenRefused() && !hasPrimitiveResult()) {
             LOG.debug(this + ": a run is skipped: " + decision);

@@ -56,6 +56,9 @@ final class OperationLimits {
         text.add(inWords(inForce.on(policy)) + " " + whose(applied) + ".");
         inForce.plansOf(policy)
                 .forEach((plan, limits) -> text.add("Plan " + literal(plan) + ": " + inWords(limits) + "."));
+        if (inForce.on(policy).stream().anyMatch(Limit::isConcurrent)) {
+            text.add("A request is concurrent until its response ends.");
+        }
         text.add(
                 switch (policy.count()) {
                     case COST ->

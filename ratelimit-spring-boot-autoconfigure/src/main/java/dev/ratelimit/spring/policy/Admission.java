@@ -245,6 +245,11 @@ public class Admission implements RateLimitContext {
         return null;
     }
 
+    /** False has the next stage refused where it would wait. */
+    protected boolean mayWait() {
+        return true;
+    }
+
     /** Whose places a wait for held tokens takes, where that is not the first charge's waiter. */
     protected @Nullable Caller holdWaiter() {
         return null;

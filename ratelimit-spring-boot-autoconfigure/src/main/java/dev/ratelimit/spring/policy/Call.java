@@ -61,6 +61,11 @@ public class Call extends Admission {
         return decide(executor);
     }
 
+    /** Refunds an admitted call, so that it can be decided again. */
+    protected final void startOver() {
+        refund();
+    }
+
     /** As {@link #admit}, on this thread. An interrupt refunds the call. */
     public final Decision await() throws InterruptedException {
         CallerThread thread = new CallerThread();

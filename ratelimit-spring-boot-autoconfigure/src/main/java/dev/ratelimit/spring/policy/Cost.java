@@ -29,7 +29,7 @@ public record Cost(
     /** Whether it fits these limits, or those of one of the policy's plans. */
     public boolean fits(Policy policy, List<Limit> limits) {
         return Stream.concat(Stream.of(limits), policy.plans().values().stream())
-                .anyMatch(plan -> plan.stream().allMatch(limit -> tokens <= limit.capacity()));
+                .anyMatch(plan -> plan.stream().allMatch(limit -> limit.isConcurrent() || tokens <= limit.capacity()));
     }
 
     public String neverFits(Policy policy, List<Limit> limits) {

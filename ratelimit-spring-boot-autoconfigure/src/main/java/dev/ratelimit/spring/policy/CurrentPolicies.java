@@ -58,6 +58,11 @@ public final class CurrentPolicies {
 
     /** Compiles other settings, with every limited method that is known, for {@link #swap}. The limiter stays as it is. */
     public CompiledPolicies compile(PolicySettings settings) {
+        if (settings.hasUrls() && !initial.hasUrls()) {
+            throw new InvalidSettingException(
+                    "ratelimit.policies",
+                    "no policy had urls at start-up, so the HTTP clients were built without limits; restart to add the first");
+        }
         CompiledPolicies next = build(settings, defined.get(), true, context);
         next.annotations().compileCallsOf(get().annotations());
         return next;

@@ -37,12 +37,13 @@ final class PendingDecision extends CompletableFuture<Decision> {
     private volatile @Nullable BooleanSupplier unwatchedHangUp;
     private volatile @Nullable Future<?> awaited;
     private volatile WaitingRoom.@Nullable Place place;
-    private volatile boolean mayWait = true;
+    private volatile boolean mayWait;
 
     PendingDecision(Admission admission, boolean last, Executor executor, @Nullable BooleanSupplier hungUp) {
         this.admission = admission;
         this.room = admission.shared.waitingRoom;
         this.last = last;
+        this.mayWait = admission.mayWait();
         this.executor = executor;
         this.unwatchedHangUp = hungUp;
     }

@@ -18,7 +18,8 @@ public record PolicySettings(
         Mode mode,
         UnaryOperator<String> addressIds,
         Consumer<String> requireAddresses,
-        boolean hasKeySecret) {
+        boolean hasKeySecret,
+        String apiKeyHeader) {
     /** A policy under {@code ratelimit.policies}, with whom and where it limits. */
     public record Configured(
             Policy policy,
@@ -30,6 +31,10 @@ public record PolicySettings(
         public String property(String setting) {
             return "ratelimit.policies." + policy.name() + "." + setting;
         }
+    }
+
+    public boolean hasUrls() {
+        return configured.stream().anyMatch(given -> !given.urls().isEmpty());
     }
 
     /** Stops start-up if a header that can hold a password would be hashed without a secret. */

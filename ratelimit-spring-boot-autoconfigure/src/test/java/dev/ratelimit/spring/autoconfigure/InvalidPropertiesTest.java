@@ -39,6 +39,9 @@ class InvalidPropertiesTest {
             limit: 1/s burst 5, algorithm: sliding-log ¦ limit ¦ 1/s burst 5 has a burst
             limit: 1/month, zone: Mars             ¦ zone      ¦ 'Mars' is not a time zone
             limit: 1/s, paths: /**                 ¦ key       ¦ a policy with paths needs it
+            limit: 1/s, urls: api.example          ¦ urls      ¦ 'api.example' is not a URL pattern
+            limit: 1/s, key: user, paths: /a, urls: 'http://a' ¦ urls ¦ give each a policy of its own
+            limit: 1/s, key: 'path:shop', urls: 'http://a/*' ¦ urls ¦ add {shop}
             limit: 1/s, key: cookie                ¦ key       ¦ 'cookie' is not a key; write api-key
             limit: 1/s, key: 'header:'             ¦ key       ¦ 'header:' is not a key
             limit: 1/s, key: 'user,ip'             ¦ key       ¦ join several with +

@@ -35,6 +35,7 @@ class MethodsTest {
               failures: { limit: 2/h, count: failures }
               per-user: { limit: 1/h, plans.pro: 2/h }
               trial:    { limit: 1/h, mode: shadow }
+              alone:    { limit: 1 concurrent, key: global }
             """;
 
     private final List<Outcome> outcomes = new CopyOnWriteArrayList<>();
@@ -155,6 +156,25 @@ class MethodsTest {
     }
 
     @Test
+    void aPlaceIsHeldUntilAFutureOrAPublisherEnds() {
+        run((service, limiter) -> {
+            CompletableFuture<String> work = new CompletableFuture<>();
+            CompletableFuture<String> running = service.alone(work);
+            assertThatThrownBy(service.stream(Flux.empty())::blockLast).hasMessageContaining("TOO_MANY_CONCURRENT");
+            work.complete("done");
+            assertThat(running).isCompletedWithValue("done");
+
+            Disposable stream = service.stream(Flux.never()).subscribe();
+            Waits.eventually().until(() -> service.runs() == 1);
+            assertThat(service.alone(work)).isCompletedExceptionally();
+            stream.dispose();
+
+            assertThat(service.stream(Flux.just("a")).repeat(20).count().block())
+                    .isEqualTo(21);
+        });
+    }
+
+    @Test
     void aScheduledRunIsSkipped() {
         run((service, limiter) -> {
             service.sweep();
@@ -242,6 +262,17 @@ class MethodsTest {
         @RateLimited(limit = "1/h")
         Mono<Integer> sweepLater() {
             return Mono.fromCallable(runs::incrementAndGet);
+        }
+
+        @RateLimited("alone")
+        CompletableFuture<String> alone(CompletableFuture<String> work) {
+            return work;
+        }
+
+        @RateLimited("alone")
+        Flux<String> stream(Flux<String> work) {
+            runs.incrementAndGet();
+            return work;
         }
 
         @RateLimited("per-user")

@@ -36,6 +36,7 @@ public final class WebApp implements AutoCloseable {
             HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
 
     private static final List<String> SECURITY = List.of(".security.");
+    private static final List<String> HTTP_CLIENTS = List.of(".restclient.", ".webclient.", ".http.client.");
     private static final List<String> ACTUATOR = List.of(".actuate.", ".health.", ".micrometer.");
 
     private final ConfigurableApplicationContext context;
@@ -142,7 +143,8 @@ public final class WebApp implements AutoCloseable {
     public static final class Builder {
         private final String yaml;
         private final List<Class<?>> beans = new ArrayList<>();
-        private final List<String> leftOut = new ArrayList<>(List.of(".data.redis.", "springdoc", ".cloud."));
+        private final List<String> leftOut =
+                new ArrayList<>(List.of(".data.redis.", "springdoc", ".cloud.", ".graphql."));
         private boolean realTime;
         private String[] arguments = {};
         private WebApplicationType type = WebApplicationType.SERVLET;
@@ -151,6 +153,7 @@ public final class WebApp implements AutoCloseable {
             this.yaml = yaml;
             this.beans.addAll(List.of(beans));
             leftOut.addAll(SECURITY);
+            leftOut.addAll(HTTP_CLIENTS);
             leftOut.addAll(ACTUATOR);
         }
 
@@ -176,6 +179,16 @@ public final class WebApp implements AutoCloseable {
 
         public Builder openApi() {
             leftOut.remove("springdoc");
+            return this;
+        }
+
+        public Builder httpClients() {
+            leftOut.removeAll(HTTP_CLIENTS);
+            return actuator();
+        }
+
+        public Builder graphQl() {
+            leftOut.remove(".graphql.");
             return this;
         }
 

@@ -1,0 +1,94 @@
+package dev.ratelimit.spring.client;
+
+import dev.ratelimit.Decision;
+import dev.ratelimit.Ending;
+import dev.ratelimit.spring.policy.Admissions;
+import dev.ratelimit.spring.policy.Call;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import org.springframework.http.HttpHeaders;
+import org.springframework.http.HttpStatusCode;
+
+/** The admission of an outgoing call, which also heeds the partner's answers. */
+final class OutgoingCall extends Call {
+    private final long startedNanos = System.nanoTime();
+    private final List<Owed> pausable;
+    private volatile boolean mayWait = true;
+
+    OutgoingCall(Admissions shared, List<Owed> owed) {
+        super(shared, owed);
+        pausable = owed.stream()
+                .filter(each -> each.policy().policy().isPausable())
+                .toList();
+    }
+
+    @Override
+    public CompletableFuture<Decision> admit(Executor executor) {
+        CompletableFuture<Decision> result = new CompletableFuture<>();
+        takeTurn(result, executor);
+        return result;
+    }
+
+    /** Returns how to end the call once its body has been read. */
+    Ending answered(HttpStatusCode status, HttpHeaders headers) {
+        Duration pause = status.value() == 429 || status.value() == 503 ? RetryAfter.in(headers) : Duration.ZERO;
+        if (!pause.isZero()) {
+            pausable.forEach(each -> limiter.pause(each.policy().name(), each.caller(), pause));
+        }
+        refundIf((policy, caller) -> policy.refundOn().contains(status.value()));
+        if (status.value() == 401) {
+            failed();
+        }
+        return status.is5xxServerError() ? Ending.ERROR : status.isError() ? Ending.FAILURE : Ending.SUCCESS;
+    }
+
+    @Override
+    protected boolean mayWait() {
+        return mayWait;
+    }
+
+    /** A turn may have been taken long before a pause began. If it comes during the pause, the call takes another. */
+    @SuppressWarnings("FutureReturnValueIgnored") // Each callback passes its outcome to the result.
+    private void takeTurn(CompletableFuture<Decision> result, Executor executor) {
+        CompletableFuture<Decision> turn = decide(executor);
+        result.whenComplete((decision, thrown) -> {
+            if (result.isCancelled()) {
+                turn.cancel(false);
+                endAs(Ending.REFUNDED);
+            }
+        });
+        turn.thenCompose(decision -> decision.allowed() && !decision.delay().isZero()
+                        ? longestPause(executor)
+                        : CompletableFuture.completedFuture(Duration.ZERO))
+                .thenAccept(pause -> {
+                    if (pause.isZero() || result.isDone()) {
+                        result.complete(decision());
+                    } else {
+                        mayWait = hasTimeFor(pause);
+                        startOver();
+                        takeTurn(result, executor);
+                    }
+                })
+                .exceptionally(thrown -> {
+                    result.completeExceptionally(thrown);
+                    return null;
+                });
+    }
+
+    private CompletableFuture<Duration> longestPause(Executor executor) {
+        return pausable.stream()
+                .map(each -> limiter.pausedFor(each.policy().name(), each.caller(), executor))
+                .reduce(
+                        CompletableFuture.completedFuture(Duration.ZERO),
+                        (one, other) -> one.thenCombine(other, (a, b) -> Collections.max(List.of(a, b))));
+    }
+
+    private boolean hasTimeFor(Duration pause) {
+        Duration waitedByThen = pause.plusNanos(System.nanoTime() - startedNanos);
+        return pausable.stream()
+                .anyMatch(each -> each.policy().policy().maxWait().compareTo(waitedByThen) >= 0);
+    }
+}

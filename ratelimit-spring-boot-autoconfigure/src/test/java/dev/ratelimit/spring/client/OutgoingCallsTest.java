@@ -1,0 +1,216 @@
+package dev.ratelimit.spring.client;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.ratelimit.Mode;
+import dev.ratelimit.Refusal;
+import dev.ratelimit.spring.OutboundLimitException;
+import dev.ratelimit.spring.testing.SharedAppTest;
+import dev.ratelimit.spring.testing.WebApp;
+import dev.ratelimit.spring.testing.WebApp.Reply;
+import java.net.URI;
+import java.time.Duration;
+import java.util.List;
+import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Named;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+import org.springframework.boot.restclient.RestTemplateBuilder;
+import org.springframework.http.client.ClientHttpResponse;
+import org.springframework.web.bind.annotation.GetMapping;
+import org.springframework.web.bind.annotation.RequestParam;
+import org.springframework.web.bind.annotation.RestController;
+import org.springframework.web.client.RestClient;
+import org.springframework.web.reactive.function.client.WebClient;
+import org.springframework.web.service.annotation.GetExchange;
+import org.springframework.web.service.registry.ImportHttpServices;
+
+class OutgoingCallsTest extends SharedAppTest {
+    private final Partner partner = new Partner();
+
+    @Override
+    protected WebApp.Builder application() {
+        return WebApp.with("""
+                        spring.http.clients.imperative.factory: jdk
+                        ratelimit.policies:
+                          inbound: { limit: 9/h, key: api-key, paths: /** }
+                          partner: { limit: 2/h, urls: "URL/v1/**", refund-on: 502 }
+                          shops:   { limit: 1/h, urls: "GET URL/shops/{shop}/**", key: "path:shop+header:X-Token" }
+                          each:    { limit: 1/h, urls: "URL/each", key: "param:tenant" }
+                          fast:    { limit: 100/s, urls: "URL/fast" }
+                          exports: { limit: 1 concurrent, urls: "URL/export", max-wait: 0s }
+                        """.replace("URL", partner.url("")), Api.class).httpClients();
+    }
+
+    @BeforeEach
+    void forgetCalls() {
+        partner.arrivals.clear();
+    }
+
+    @AfterAll
+    void stopPartner() {
+        partner.close();
+    }
+
+    @SuppressWarnings("removal") // Applications still use RestTemplate.
+    Stream<Named<UnaryOperator<String>>> clients() {
+        return Stream.of(
+                Named.of("RestClient", this::get),
+                Named.of(
+                        "RestTemplate",
+                        url -> app.bean(RestTemplateBuilder.class).build().getForObject(url, String.class)),
+                Named.of(
+                        "WebClient",
+                        url -> webClient()
+                                .get()
+                                .uri(url)
+                                .retrieve()
+                                .bodyToMono(String.class)
+                                .block()),
+                Named.of("HTTP service", url -> app.bean(Service.class).get(URI.create(url))));
+    }
+
+    @ParameterizedTest
+    @MethodSource("clients")
+    void eachClientStaysWithinThePolicyAndOtherUrlsAreFree(UnaryOperator<String> client) {
+        partner.answerNext(502);
+        assertThatThrownBy(() -> client.apply(partner.url("/v1/refunded"))).hasMessageContaining("502");
+        assertThat(List.of(client.apply(partner.url("/v1/a")), client.apply(partner.url("/v1/b?c=d"))))
+                .containsOnly("ok");
+
+        assertThatThrownBy(() -> client.apply(partner.url("/v1/a")))
+                .isInstanceOfSatisfying(OutboundLimitException.class, refused -> {
+                    assertThat(refused.decision().budget().policy().maxWait()).isEqualTo(Duration.ofSeconds(30));
+                    assertThat(refused.decision().retryAfter()).isEqualTo(Duration.ofSeconds(1770));
+                });
+        client.apply(partner.url("/v2/a"));
+        assertThat(partner.arrivals).hasSize(4);
+    }
+
+    @ParameterizedTest
+    @MethodSource("clients")
+    void eachClientFreesItsPlaceAfterAnAnswerOrAnError(UnaryOperator<String> client) {
+        client.apply(partner.url("/export"));
+        partner.answerNext(500);
+        assertThatThrownBy(() -> client.apply(partner.url("/export"))).hasMessageContaining("500");
+
+        assertThat(client.apply(partner.url("/export"))).isEqualTo("ok");
+        assertThat(used("exports", "")).isZero();
+    }
+
+    @ParameterizedTest
+    @MethodSource("clients")
+    void retryAfterPausesTheBudgetButOnlyOnA429Or503(UnaryOperator<String> client) {
+        partner.answerNext(202, "Retry-After", "100");
+        partner.answerNext(503, "Retry-After", "100");
+        client.apply(partner.url("/fast"));
+        assertThatThrownBy(() -> client.apply(partner.url("/fast"))).hasMessageContaining("503");
+
+        assertThatThrownBy(() -> client.apply(partner.url("/fast")))
+                .isInstanceOfSatisfying(
+                        OutboundLimitException.class,
+                        refused -> assertThat(refused.decision().retryAfter()).isEqualTo(Duration.ofSeconds(100)));
+        app.clock().advance(Duration.ofSeconds(100));
+        assertThat(client.apply(partner.url("/fast"))).isEqualTo("ok");
+    }
+
+    @Test
+    void aPlaceIsHeldUntilTheBodyHasBeenRead() {
+        try (ClientHttpResponse open =
+                restClient().get().uri(partner.url("/export")).exchange((request, response) -> response, false)) {
+            assertThat(open).isNotNull();
+            assertThatThrownBy(() -> get(partner.url("/export")))
+                    .isInstanceOfSatisfying(
+                            OutboundLimitException.class,
+                            refused -> assertThat(refused.decision().refusal()).isEqualTo(Refusal.TOO_MANY_CONCURRENT));
+        }
+        var streamed = webClient()
+                .get()
+                .uri(partner.url("/export"))
+                .retrieve()
+                .toEntityFlux(String.class)
+                .block();
+        assertThat(used("exports", "")).isEqualTo(1);
+        streamed.getBody().blockLast();
+        assertThat(used("exports", "")).isZero();
+    }
+
+    @Test
+    void aKeyIsReadFromTheOutgoingCall() {
+        for (String shopAndToken : List.of("a x", "b x", "a y")) {
+            String[] parts = shopAndToken.split(" ");
+            restClient()
+                    .get()
+                    .uri(partner.url("/shops/" + parts[0] + "/orders"))
+                    .header("X-Token", parts[1])
+                    .retrieve()
+                    .toBodilessEntity();
+            assertThat(used("shops", parts[0] + "+" + parts[1])).isEqualTo(1);
+        }
+        get(partner.url("/each?tenant=a"));
+        get(partner.url("/each"));
+        assertThatThrownBy(() -> get(partner.url("/each?other=b"))).isInstanceOf(OutboundLimitException.class);
+    }
+
+    @Test
+    void aRefusedCallIsNoRefusalOfTheInboundCaller() {
+        String path = "/proxy?url=" + partner.url("/v1/a");
+        assertThat(app.statuses(2, path, "X-API-Key", "k")).containsOnly(200);
+
+        Reply reply = app.get(path, "X-API-Key", "k");
+
+        assertThat(reply.status()).isEqualTo(503);
+        assertThat(reply.header("RateLimit-Limit")).isEqualTo("9");
+        assertThat(reply.header("Retry-After")).isNull();
+        assertThat(reply.body()).doesNotContain("partner");
+    }
+
+    @Test
+    void inShadowModeEveryCallGoes() {
+        String override =
+                app.limiter().overrides().on("partner").setMode(Mode.SHADOW).id();
+        try {
+            assertThat(Stream.generate(() -> get(partner.url("/v1/a"))).limit(3))
+                    .containsOnly("ok");
+        } finally {
+            app.limiter().overrides().remove(override);
+        }
+    }
+
+    private String get(String url) {
+        return restClient().get().uri(url).retrieve().body(String.class);
+    }
+
+    private RestClient restClient() {
+        return app.bean(RestClient.Builder.class).build();
+    }
+
+    private WebClient webClient() {
+        return app.bean(WebClient.Builder.class).build();
+    }
+
+    interface Service {
+        @GetExchange
+        String get(URI url);
+    }
+
+    @RestController
+    @ImportHttpServices(Service.class)
+    static class Api {
+        private final RestClient client;
+
+        Api(RestClient.Builder builder) {
+            client = builder.build();
+        }
+
+        @GetMapping("/proxy")
+        String proxy(@RequestParam String url) {
+            return client.get().uri(url).retrieve().body(String.class);
+        }
+    }
+}
