@@ -95,7 +95,10 @@ class JavaApiPageTest {
                 .build());
 
         for (int call = 0; call < 3; call++) {
-            limiter.acquire("partner", "acme", Duration.ofSeconds(2)).orThrow();
+            Decision turn = limiter.acquire("partner", "acme", Duration.ofSeconds(2));
+            if (!turn.allowed()) {
+                throw new IllegalStateException("The partner's budget is used up: " + turn);
+            }
         }
 
         assertThat(limiter.peek("partner", "acme").retryAfter()).isEqualTo(Duration.ofMillis(150));

@@ -1,6 +1,7 @@
 package dev.ratelimit.sample;
 
 import dev.ratelimit.spring.RateLimited;
+import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -9,6 +10,7 @@ import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.RequestMapping;
 import org.springframework.web.bind.annotation.RequestParam;
 import org.springframework.web.bind.annotation.RestController;
+import reactor.core.publisher.Flux;
 
 /** Every route here is under the policy {@code per-key}, by its path. */
 @RestController
@@ -41,6 +43,14 @@ class MessageController {
         return MESSAGES.stream()
                 .map(message -> message.author() + ": " + message.text() + "\n")
                 .collect(Collectors.joining());
+    }
+
+    /** Each key may have two streams open. */
+    @GetMapping(path = "/stream", produces = "text/event-stream")
+    @RateLimited(limit = "2 concurrent", key = "api-key")
+    Flux<Message> stream() {
+        return Flux.interval(Duration.ZERO, Duration.ofSeconds(1))
+                .zipWithIterable(MESSAGES, (tick, message) -> message);
     }
 
     @GetMapping("/report")

@@ -3,6 +3,7 @@ package dev.ratelimit.sample;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.ratelimit.testing.Browser;
+import dev.ratelimit.testing.Crowd;
 import java.net.http.HttpResponse;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -67,6 +68,24 @@ class SampleInMemoryTest {
         HttpResponse<String> held = sample.get("/v1/export", "demo");
         assertThat(held.body()).startsWith("ci: Build 412 passed\n");
         assertThat(held.headers().firstValue("Server-Timing").orElseThrow()).startsWith("ratelimit;dur=5");
+    }
+
+    @Test
+    void aPhoneGetsThreeTextsAnHourAndTheGatewayIsPaced() {
+        assertThat(statuses(4, i -> sample.post("/v1/texts", "{\"phone\":\"555-0100\",\"text\":\"hi\"}")))
+                .containsExactly(200, 200, 200, 429);
+
+        assertThat(sample.post("/v1/texts", "{\"phone\":\"555-0101\",\"text\":\"hi\"}")
+                        .body())
+                .isEqualTo("Sent 2 characters");
+        assertThat(sample.get("/actuator/prometheus").body())
+                .contains("ratelimit_decisions_total{outcome=\"delayed\",policy=\"sms-gateway\"} 3.0");
+    }
+
+    @Test
+    void aKeyMayHaveTwoStreamsOpen() {
+        assertThat(Crowd.run(3, i -> sample.get("/v1/stream", "demo").statusCode()))
+                .containsExactlyInAnyOrder(200, 200, 429);
     }
 
     @Test

@@ -24,7 +24,7 @@ import org.springframework.util.ClassUtils;
 /** Limits beans' methods and outgoing calls, with or without a web server. */
 @Configuration(proxyBeanMethods = false)
 @Conditional(OnEnabled.class)
-@Import({MethodChecks.class, CallsConfiguration.Clients.class})
+@Import({MethodChecks.class, UnreachedPolicies.class, CallsConfiguration.Clients.class})
 final class CallsConfiguration {
     @Bean
     static LimitedMethodsPostProcessor rateLimitMethodProxies(ApplicationContext context) {
@@ -48,14 +48,11 @@ final class CallsConfiguration {
     SmartInitializingSingleton rateLimitUrlsCheck(CurrentPolicies policies, ApplicationContext context) {
         return () -> {
             for (Configured given : policies.settings().configured()) {
-                if (!given.urls().isEmpty()) {
-                    if (ClientCustomizer.types(context.getClassLoader()).isEmpty()) {
-                        throw new InvalidSettingException(
-                                given.property("urls"),
-                                "Boot builds no HTTP client here, so no call would be limited; add spring-boot-starter-restclient or spring-boot-starter-webclient, and inject its builder");
-                    }
-                    // Compiling checks the policy's key.
-                    policies.get();
+                if (!given.urls().isEmpty()
+                        && ClientCustomizer.types(context.getClassLoader()).isEmpty()) {
+                    throw new InvalidSettingException(
+                            given.property("urls"),
+                            "Boot builds no HTTP client here, so no call would be limited; add spring-boot-starter-restclient or spring-boot-starter-webclient, and inject its builder");
                 }
             }
         };

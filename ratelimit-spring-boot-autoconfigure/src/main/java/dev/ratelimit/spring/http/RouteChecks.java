@@ -164,7 +164,7 @@ final class RouteChecks {
             KeyedPolicy policy = routes.policies().find(name);
             if (policy != null && !paths.isEmpty()) {
                 lines.add(describe(policy, paths));
-            } else if (!routes.limitsCalls(name)) {
+            } else if (!routes.isReachedWithoutPaths(name)) {
                 unreached.add(name);
             }
         });

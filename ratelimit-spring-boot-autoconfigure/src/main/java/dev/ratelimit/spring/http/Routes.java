@@ -107,8 +107,8 @@ public final class Routes {
         return handler instanceof HandlerMethod method ? handlers.limitsOf(method, route) : MethodLimits.NONE;
     }
 
-    boolean limitsCalls(String policy) {
-        return compiled.limitsCalls(policy);
+    boolean isReachedWithoutPaths(String policy) {
+        return compiled.isReachedWithoutPaths(policy);
     }
 
     KeyedPolicies policies() {

@@ -85,8 +85,8 @@ public final class Annotations {
                         || isExpression(environment.resolvePlaceholders(annotation.key())));
     }
 
-    boolean limitsCalls(String policy) {
-        return calls.values().stream()
+    boolean name(String policy) {
+        return Stream.concat(calls.values().stream(), handlers.values().stream())
                 .flatMap(limits -> limits.policies().stream())
                 .anyMatch(met -> met.name().equals(policy));
     }

@@ -121,7 +121,7 @@ public final class KeyedPolicies {
             settings.requireAddresses().accept(where + " limits by ip");
         }
         key.names(Key.Kind.HEADER).forEach(header -> settings.requireSecretFor(header, where));
-        if (key.readsClaims()) {
+        if (key.readsClaims() && resolvers.hasRequests()) {
             Claims.requireSupport(where);
         }
         boolean needsAuthentication = key.has(Key.Kind.USER) || key.has(Key.Kind.ARGUMENT) || key.readsClaims();

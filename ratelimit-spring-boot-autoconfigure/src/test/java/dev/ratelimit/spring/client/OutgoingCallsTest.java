@@ -88,14 +88,14 @@ class OutgoingCallsTest extends SharedAppTest {
                     assertThat(refused.decision().budget().policy().maxWait()).isEqualTo(Duration.ofSeconds(30));
                     assertThat(refused.decision().retryAfter()).isEqualTo(Duration.ofSeconds(1770));
                 });
-        client.apply(partner.url("/v2/a"));
+        assertThat(client.apply(partner.url("/v2/a"))).isEqualTo("ok");
         assertThat(partner.arrivals).hasSize(4);
     }
 
     @ParameterizedTest
     @MethodSource("clients")
     void eachClientFreesItsPlaceAfterAnAnswerOrAnError(UnaryOperator<String> client) {
-        client.apply(partner.url("/export"));
+        assertThat(client.apply(partner.url("/export"))).isEqualTo("ok");
         partner.answerNext(500);
         assertThatThrownBy(() -> client.apply(partner.url("/export"))).hasMessageContaining("500");
 
@@ -108,7 +108,7 @@ class OutgoingCallsTest extends SharedAppTest {
     void retryAfterPausesTheBudgetButOnlyOnA429Or503(UnaryOperator<String> client) {
         partner.answerNext(202, "Retry-After", "100");
         partner.answerNext(503, "Retry-After", "100");
-        client.apply(partner.url("/fast"));
+        assertThat(client.apply(partner.url("/fast"))).isEqualTo("ok");
         assertThatThrownBy(() -> client.apply(partner.url("/fast"))).hasMessageContaining("503");
 
         assertThatThrownBy(() -> client.apply(partner.url("/fast")))
@@ -143,7 +143,7 @@ class OutgoingCallsTest extends SharedAppTest {
     @Test
     void aKeyIsReadFromTheOutgoingCall() {
         for (String shopAndToken : List.of("a x", "b x", "a y")) {
-            String[] parts = shopAndToken.split(" ");
+            String[] parts = shopAndToken.split(" ", 2);
             restClient()
                     .get()
                     .uri(partner.url("/shops/" + parts[0] + "/orders"))

@@ -3,6 +3,7 @@ package dev.ratelimit.spring.client;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.time.Duration;
+import java.time.ZoneOffset;
 import java.time.ZonedDateTime;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -32,7 +33,8 @@ class RetryAfterTest {
     @Test
     void aDateGoesByOurClockIfThePartnerGivesNone() {
         HttpHeaders headers = new HttpHeaders();
-        headers.setZonedDateTime(HttpHeaders.RETRY_AFTER, ZonedDateTime.now().plusMinutes(1));
+        headers.setZonedDateTime(
+                HttpHeaders.RETRY_AFTER, ZonedDateTime.now(ZoneOffset.UTC).plusMinutes(1));
 
         assertThat(RetryAfter.in(headers)).isBetween(Duration.ofSeconds(55), Duration.ofSeconds(60));
     }

@@ -1,0 +1,3 @@
+ratelimit:
+  policies:
+    search: { limit: 100/min, key: api-key }
