@@ -76,8 +76,7 @@ final class EntryFilter implements WebFilter, Ordered, SmartInitializingSingleto
                     onward, subscribers.get(ServerCall.class), limiter, stack, refusals.get(), charges.watch());
             limited.begin();
             return limited.filter(HttpAdmission.Stage.BEFORE_AUTHENTICATION, onward, chain)
-                    .contextWrite(inner ->
-                            inner.put(LimitedExchange.class, limited).put(CurrentRequest.Reactive.class, limited));
+                    .contextWrite(inner -> inner.put(CurrentRequest.Reactive.class, limited));
         });
     }
 

@@ -28,7 +28,7 @@ import reactor.core.scheduler.Schedulers;
 
 /**
  * Admits, holds or refuses one WebFlux request, and sees it end. No thread waits meanwhile. It is in the exchange's
- * attributes, and under its class in the handler's Reactor context.
+ * attributes, and in the handler's Reactor context as the current request.
  */
 public final class LimitedExchange implements CurrentRequest.Reactive {
     private static final String ATTRIBUTE = LimitedExchange.class.getName();

@@ -3,10 +3,7 @@ package dev.ratelimit.spring.reactive;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.ratelimit.Caller;
-import dev.ratelimit.DecisionListener;
-import dev.ratelimit.Outcome;
-import dev.ratelimit.Policy;
+import dev.ratelimit.spring.testing.CallerEcho;
 import dev.ratelimit.spring.testing.WebApp;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -19,8 +16,6 @@ import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.boot.reactor.netty.NettyServerCustomizer;
 import org.springframework.boot.tomcat.reactive.TomcatReactiveWebServerFactory;
 import org.springframework.context.annotation.Bean;
-import org.springframework.web.bind.annotation.GetMapping;
-import org.springframework.web.bind.annotation.RestController;
 import reactor.netty.http.server.ProxyProtocolSupportType;
 
 /** The client's address on Reactor Netty, whose peer here is always 127.0.0.1. */
@@ -100,7 +95,8 @@ class ReactiveProxiesTest {
     }
 
     private static WebApp start(String settings, Class<?>... beans) {
-        return WebApp.with(settings + "\nratelimit.policies.all: { limit: 99/h, key: user, paths: /** }", Echo.class)
+        return WebApp.with(
+                        settings + "\nratelimit.policies.all: { limit: 99/h, key: user, paths: /** }", CallerEcho.class)
                 .beans(beans)
                 .reactive()
                 .start();
@@ -114,21 +110,6 @@ class ReactiveProxiesTest {
         @Bean
         NettyServerCustomizer expectProxyHeader() {
             return server -> server.proxyProtocol(ProxyProtocolSupportType.ON);
-        }
-    }
-
-    @RestController
-    static class Echo implements DecisionListener {
-        private volatile String caller;
-
-        @Override
-        public void decided(Policy policy, Caller decided, Outcome outcome) {
-            caller = decided.id();
-        }
-
-        @GetMapping("/")
-        String caller() {
-            return caller;
         }
     }
 }

@@ -3,10 +3,7 @@ package dev.ratelimit.spring.servlet;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.ratelimit.Caller;
-import dev.ratelimit.DecisionListener;
-import dev.ratelimit.Outcome;
-import dev.ratelimit.Policy;
+import dev.ratelimit.spring.testing.CallerEcho;
 import dev.ratelimit.spring.testing.WebApp;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -16,8 +13,6 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.boot.test.system.OutputCaptureExtension;
-import org.springframework.web.bind.annotation.GetMapping;
-import org.springframework.web.bind.annotation.RestController;
 
 /** The client's address on a real server, whose peer here is always 127.0.0.1. */
 @ExtendWith(OutputCaptureExtension.class)
@@ -99,7 +94,7 @@ class ProxiesTest {
     @Test
     void aCloudPlatformAloneMakesNoProxyTrusted(CapturedOutput log) {
         String perUser = KUBERNETES + "ratelimit.policies.all: { limit: 3/h, key: user, paths: /** }\n";
-        try (WebApp app = WebApp.with(perUser, Echo.class).start()) {
+        try (WebApp app = WebApp.with(perUser, CallerEcho.class).start()) {
             assertThat(log).contains("ratelimit.trusted-proxies is not set");
             assertThat(IntStream.range(0, 5)
                             .mapToObj(i -> app.get("/", XFF, "203.0.113." + i).status()))
@@ -136,7 +131,8 @@ class ProxiesTest {
 
     @Test
     void anUnannouncedProxyIsLoggedOnce(CapturedOutput log) {
-        try (WebApp app = WebApp.with("ratelimit.policies.all: { limit: 99/h, key: user, paths: /** }", Echo.class)
+        try (WebApp app = WebApp.with(
+                        "ratelimit.policies.all: { limit: 99/h, key: user, paths: /** }", CallerEcho.class)
                 .start()) {
             client(app);
             assertThat(log).doesNotContain("ratelimit.trusted-proxies");
@@ -147,26 +143,12 @@ class ProxiesTest {
     }
 
     private static WebApp start(String settings) {
-        return WebApp.with(settings + "\nratelimit.policies.all: { limit: 99/h, key: ip, paths: /** }", Echo.class)
+        return WebApp.with(
+                        settings + "\nratelimit.policies.all: { limit: 99/h, key: ip, paths: /** }", CallerEcho.class)
                 .start();
     }
 
     private static String client(WebApp app, String... headers) {
         return app.get("/", headers).body();
-    }
-
-    @RestController
-    static class Echo implements DecisionListener {
-        private volatile String caller;
-
-        @Override
-        public void decided(Policy policy, Caller decided, Outcome outcome) {
-            caller = decided.id();
-        }
-
-        @GetMapping("/")
-        String caller() {
-            return caller;
-        }
     }
 }
