@@ -21,8 +21,13 @@ import org.springframework.web.bind.annotation.RestController;
 class SaasApiTest extends SharedAppTest {
     @Override
     protected WebApp.Builder application() {
-        return Recipes.application("saas", Recipes.TEST_CLOCK, SaasApi.class, Forecasts.class)
-                .security();
+        return Recipes.application(
+                        "saas",
+                        Recipes.TEST_CLOCK + "\nmanagement.endpoints.web.exposure.include: ratelimit",
+                        SaasApi.class,
+                        Forecasts.class)
+                .security()
+                .actuator();
     }
 
     @Test
@@ -39,6 +44,25 @@ class SaasApiTest extends SharedAppTest {
         assertThat(app.get("/v1/usage", token("ann", "enterprise")).body()).isEqualTo("[]");
         assertThat(app.get("/v1/usage", Tokens.bearer("ann", Map.of())).status())
                 .isEqualTo(403);
+    }
+
+    @Test
+    void theEndpointNamesATenantAndLooksItUpOnItsPlan() {
+        String[] ann = Tokens.bearer("ann", Map.of("tenant", "globex", "plan", "free"));
+        String[] asJson = {ann[0], ann[1], "Content-Type", "application/json"};
+        app.statuses(6, "/v1/forecast", ann);
+
+        assertThat(app.get("/actuator/ratelimit", ann).body()).contains("\"policy\":\"quota\",\"caller\":\"globex\"");
+        assertThat(app.send(
+                                "POST",
+                                "/actuator/ratelimit/usage",
+                                "{\"policy\":\"quota\",\"caller\":\"globex\",\"plan\":\"pro\"}",
+                                asJson)
+                        .body())
+                .contains("\"remaining\":99995");
+        assertThat(app.send("POST", "/actuator/ratelimit/refusals", "{\"caller\":\"globex\"}", asJson)
+                        .body())
+                .contains("\"limit\":\"5/s\"", "\"plan\":\"free\"");
     }
 
     @Test

@@ -108,6 +108,14 @@ class ShowCallersTest {
 
     private static void assertSees(Sees expected, WebApp app, String[] reader) {
         String fingerprint = app.limiter().fingerprint("api", Caller.of("ada"));
+        String[] asJson = {reader[0], reader[1], "Content-Type", "application/json"};
+        String ofPolicy = app.send("POST", ENDPOINT + "/refusals", "{\"policy\": \"api\"}", asJson)
+                .body();
+        assertThat(ofPolicy).contains("\"fingerprint\"").doesNotContain("\"ada\"", ADDRESS);
+        assertThat(ofPolicy.contains(fingerprint)).isEqualTo(expected != Sees.STAND_INS);
+        assertThat(app.send("POST", ENDPOINT + "/refusals", "{\"user\": \"ada\"}", asJson)
+                        .status())
+                .isEqualTo(expected == Sees.NAMES ? 200 : 403);
         for (String page : List.of("", "/live", "/overrides")) {
             String body = app.get(ENDPOINT + page, reader).body();
             assertThat(body).contains("\"fingerprint\"");
