@@ -60,7 +60,7 @@ final class Budgets {
                 index < compiled.limits().size() ? compiled.limits().get(index) : null;
         Limit limit = rate == null ? Objects.requireNonNull(compiled.concurrency()) : rate.limit();
         long capacity = rate == null ? limit.capacity() : rate.capacity();
-        boolean known = result.source() == ChargeResult.Source.STORE && !compiled.isBlocked();
+        boolean known = !result.source().isDegraded() && !compiled.isBlocked();
         return new Budget(
                 compiled.policy(),
                 limit,

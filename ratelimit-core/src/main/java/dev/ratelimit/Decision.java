@@ -146,7 +146,7 @@ public final class Decision {
     /** Whether any of it was decided without Redis, by a policy's outage setting. */
     public boolean degraded() {
         for (int i = 0; i < results.size(); i++) {
-            if (results.get(i).source() != ChargeResult.Source.STORE) {
+            if (results.get(i).source().isDegraded()) {
                 return true;
             }
         }

@@ -77,7 +77,7 @@ public final class DecisionEvent {
     /** The highest share, from 0 to 1, that the caller has used of any limit. NaN for a block, and without Redis. */
     public double usage() {
         CompiledPolicy compiled = result.charge().compiled();
-        if (result.source() != ChargeResult.Source.STORE || Budgets.countIn(result) == 0 || compiled.isBlocked()) {
+        if (result.source().isDegraded() || Budgets.countIn(result) == 0 || compiled.isBlocked()) {
             return Double.NaN;
         }
         Limit concurrency = compiled.concurrency();

@@ -30,6 +30,7 @@ public final class Policy {
     private final ZoneId zone;
     private final boolean global;
     private final boolean pausable;
+    private final double tolerance;
     private final UnaryOperator<String> callerIds;
 
     private Policy(Builder builder) {
@@ -47,6 +48,7 @@ public final class Policy {
         zone = builder.zone;
         global = builder.global;
         pausable = builder.pausable;
+        tolerance = builder.tolerance;
         callerIds = builder.callerIds;
     }
 
@@ -120,6 +122,11 @@ public final class Policy {
         return global;
     }
 
+    /** The part of a limit by which all instances together may exceed it; zero if it is exact. */
+    public double tolerance() {
+        return tolerance;
+    }
+
     /** Whether {@link RateLimiter#pause} applies to it. */
     public boolean isPausable() {
         return pausable;
@@ -149,6 +156,7 @@ public final class Policy {
         private ZoneId zone = ZoneOffset.UTC;
         private boolean global;
         private boolean pausable;
+        private double tolerance;
         private UnaryOperator<String> callerIds = UnaryOperator.identity();
 
         private Builder(String name) {
@@ -210,6 +218,16 @@ public final class Policy {
         /** Gives all callers one budget, whatever their ids. */
         public Builder global() {
             this.global = true;
+            return this;
+        }
+
+        /**
+         * Lets an instance admit a caller who is well within its limits without waiting for Redis.
+         *
+         * @param fraction up to 0.25: the part of a limit by which all instances together may exceed it
+         */
+        public Builder tolerance(double fraction) {
+            this.tolerance = fraction;
             return this;
         }
 

@@ -13,6 +13,7 @@ import java.util.stream.Stream;
 /** Refuses settings that could not be enforced, or that would be ignored in silence. */
 final class PolicyChecks {
     private static final int MAX_LIMITS = 16;
+    private static final double MAX_TOLERANCE = 0.25;
 
     private PolicyChecks() {}
 
@@ -34,6 +35,7 @@ final class PolicyChecks {
                 "max-wait",
                 policy.algorithm() + " cannot hold requests; remove it, or use token-bucket or leaky-bucket");
         checkDuration(policy, "ban", policy.ban());
+        checkTolerance(policy);
         require(
                 policy.ban().isZero() || !policy.isGlobal(),
                 policy,
@@ -62,6 +64,11 @@ final class PolicyChecks {
         Set<String> periods = new HashSet<>();
         for (Limit limit : limits) {
             require(
+                    policy.tolerance() == 0 || !limit.isConcurrent(),
+                    policy,
+                    setting,
+                    limit + " needs an exact count; remove it, or the policy's tolerance");
+            require(
                     periods.add(limit.periodName()),
                     policy,
                     setting,
@@ -77,6 +84,23 @@ final class PolicyChecks {
                     policy,
                     setting,
                     limit + " is more than the 100_000 that a sliding log holds; use sliding-window");
+        }
+    }
+
+    /** Each of these needs Redis's answer before the request goes ahead. */
+    private static void checkTolerance(Policy policy) {
+        require(
+                policy.tolerance() >= 0 && policy.tolerance() <= MAX_TOLERANCE,
+                policy,
+                "tolerance",
+                "it must be between 0 and 25%");
+        if (policy.tolerance() > 0) {
+            String remedy = " needs an exact count; remove one of the two";
+            require(policy.algorithm() != Algorithm.LEAKY_BUCKET, policy, "tolerance", "leaky-bucket" + remedy);
+            require(policy.ban().isZero(), policy, "tolerance", "a ban" + remedy);
+            require(policy.maxWait().isZero(), policy, "tolerance", "max-wait" + remedy);
+            require(!policy.count().dependsOnEnding(), policy, "tolerance", "counting outcomes" + remedy);
+            require(!policy.isPausable(), policy, "tolerance", "pausing for a partner's Retry-After" + remedy);
         }
     }
 

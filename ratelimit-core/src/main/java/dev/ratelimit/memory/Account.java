@@ -136,6 +136,15 @@ public class Account {
         }
     }
 
+    /** Charges a share that has just been restored what this instance had spent since Redis last told. */
+    protected final void chargeRestored(List<CompiledLimit> limits, long tokens, long now) {
+        for (CompiledLimit limit : limits) {
+            Usage usage = read(limit, now, false);
+            usage.charge(tokens);
+            keep(usage);
+        }
+    }
+
     protected final void restorePlaces(long inUse, long at) {
         places().put(RESTORED, inUse, null, at);
     }

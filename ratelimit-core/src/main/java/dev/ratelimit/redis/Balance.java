@@ -4,6 +4,8 @@ import dev.ratelimit.Algorithm;
 import dev.ratelimit.Limit;
 import dev.ratelimit.memory.Account;
 import dev.ratelimit.memory.BudgetKey;
+import dev.ratelimit.memory.Estimates;
+import dev.ratelimit.redis.script.Command;
 import dev.ratelimit.redis.script.Command.Correction;
 import dev.ratelimit.redis.script.Command.Report;
 import dev.ratelimit.store.Adjustment;
@@ -15,6 +17,8 @@ import dev.ratelimit.store.LimitResult;
 import dev.ratelimit.store.StoreCharge;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.AtomicIntegerFieldUpdater;
 import java.util.function.Predicate;
@@ -25,9 +29,12 @@ import org.jspecify.annotations.Nullable;
  * has yet to report, and a refusal to repeat. Whoever changes it holds its monitor.
  */
 final class Balance extends Account {
-    private static final int BYTES = 130;
+    private static final int BYTES = 150;
     private static final int NUMBERS_PER_LIMIT = 3;
     private static final long[] NO_LIMITS = {};
+
+    /** An older balance is read again before it is spent from. */
+    private static final long FRESH_MICROS = 60_000_000;
 
     /** Of two callers with as much left, the one whose usage only this instance knows of is kept. */
     private static final float WORTH_OF_UNREPORTED = 0.01f;
@@ -49,10 +56,13 @@ final class Balance extends Account {
     /** Replies are recorded by their callers' threads, in any order. One that is not later than this is out of date. */
     private long sequence;
 
+    private long distrustedUpTo;
+
     /** Zero while there is no share. */
     private int instances;
 
     private long sharedSinceMicros;
+    private @Nullable SpentAhead ahead;
     private volatile @Nullable Unreported unreported;
     private volatile @Nullable CachedRefusal refusal;
 
@@ -98,6 +108,78 @@ final class Balance extends Account {
         }
     }
 
+    /**
+     * Admits a charge without Redis, if this instance would then be no further ahead of Redis than it may be, and the
+     * caller would still have the whole tolerance left. Returns null if Redis must decide.
+     */
+    @Nullable
+    ChargeResult spendAhead(StoreCharge charge, long mayBeAhead, long now) {
+        CompiledPolicy policy = charge.compiled();
+        long spent = (ahead == null ? 0 : ahead.total()) + charge.cost();
+        boolean isCurrent = toldOf == policy
+                && now - toldAtMicros < FRESH_MICROS
+                && instances == 0
+                && unreported == null
+                && sequence > distrustedUpTo;
+        if (!isCurrent || spent > mayBeAhead || (ahead != null && !ahead.canAddAt(now))) {
+            return null;
+        }
+        LimitResult[] estimates = new LimitResult[policy.limits().size()];
+        for (int i = 0; i < estimates.length; i++) {
+            LimitResult told =
+                    new LimitResult(0, toldLimits[NUMBERS_PER_LIMIT * i + 1], toldLimits[NUMBERS_PER_LIMIT * i + 2], 0);
+            estimates[i] = Estimates.after(policy.limits().get(i), told, toldAtMicros, spent, now);
+            if (estimates[i].remaining() < policy.tolerated(i)) {
+                return null;
+            }
+        }
+        ahead = ahead == null ? new SpentAhead() : ahead;
+        ahead.add(charge.cost(), policy.limits(), now);
+        if (refusal != null && !charge.policy().isGlobal()) {
+            changed();
+        }
+        // Nothing is held on Redis, so there is no hold to end.
+        StoreCharge unheld = charge.hold().exists() ? charge.withHold(Hold.NONE) : charge;
+        return new ChargeResult(
+                unheld,
+                List.of(estimates),
+                true,
+                0,
+                0,
+                ChargeResult.UNLIMITED_PLACES,
+                ChargeResult.Source.ESTIMATE,
+                1,
+                now,
+                0);
+    }
+
+    /** Has Redis decide until it has answered something that was asked after this sequence. */
+    void distrust(long lastSequence) {
+        distrustedUpTo = lastSequence;
+    }
+
+    @Nullable
+    SpentAhead ahead() {
+        return ahead;
+    }
+
+    /** Gives what has been spent ahead and not yet sent, if anything. */
+    Command.@Nullable Spend sendSpentAhead() {
+        return ahead == null || toldOf == null || ahead.unsent() == 0
+                ? null
+                : ahead.send(StoreCharge.of(toldOf, key().caller(), 0));
+    }
+
+    /** Takes note of Redis's reply to a spend, which is null if an outage came first. */
+    void recordSpend(Command.Spend spend, @Nullable ChargeResult result, long itsSequence) {
+        Objects.requireNonNull(ahead).ended(spend);
+        if (result != null && itsSequence > sequence) {
+            toldCost = 0;
+            recordLimits(result, itsSequence);
+            rank(result);
+        }
+    }
+
     /** Makes this a share among so many instances. Nothing that Redis was asked up to this sequence replaces it. */
     void share(int among, long lastSequence, long now) {
         boolean isNew = instances == 0;
@@ -107,6 +189,9 @@ final class Balance extends Account {
             sharedSinceMicros = now;
             if (toldOf != null) {
                 restore(told(toldOf));
+                if (ahead != null && ahead.total() > 0) {
+                    chargeRestored(toldOf.limits(), ahead.total(), now);
+                }
             }
             if (placesInUse > 0) {
                 restorePlaces(placesInUse, placesAtMicros);
@@ -171,6 +256,7 @@ final class Balance extends Account {
     /** Forgets everything, and ignores the replies to what was asked up to this sequence. */
     void reset(long lastSequence) {
         dropShare();
+        Optional.ofNullable(sendSpentAhead()).ifPresent(forgotten -> recordSpend(forgotten, null, 0));
         toldOf = null;
         bannedUntil = 0;
         placesInUse = 0;
@@ -213,13 +299,16 @@ final class Balance extends Account {
         return super.bytes()
                 + BYTES
                 + (long) Long.BYTES * toldLimits.length
+                + (ahead == null ? 0 : SpentAhead.BYTES)
                 + (pending == null ? 0 : pending.bytes())
                 + (cached == null ? 0 : cached.bytes());
     }
 
     @Override
     protected long expiry() {
-        return unreported != null ? Long.MAX_VALUE : Math.max(super.expiry(), rankedUntil());
+        return unreported != null || (ahead != null && ahead.total() > 0)
+                ? Long.MAX_VALUE
+                : Math.max(super.expiry(), rankedUntil());
     }
 
     @Override

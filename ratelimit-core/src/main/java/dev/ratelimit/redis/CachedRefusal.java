@@ -50,7 +50,7 @@ final class CachedRefusal {
         long lasts = 0;
         for (int i = 0; i < results.size(); i++) {
             ChargeResult result = results.get(i);
-            if (result.source() != ChargeResult.Source.STORE) {
+            if (result.source().isDegraded()) {
                 return null;
             }
             lasts = result.vetoes() ? Math.max(lasts, result.certainRetryMicros()) : lasts;

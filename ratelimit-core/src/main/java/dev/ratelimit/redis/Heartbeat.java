@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
  * What an instance tells and asks one shard at intervals: that it is here, how many others are, whether overrides have
  * changed, and whether data was lost. Its methods block, on the link's own thread, and throw if Redis fails.
  */
-final class Heartbeat {
+final class Heartbeat implements InstanceCount {
     /** Some services bill by the command, so beats are as rare as lets an override arrive within 2 s. */
     private static final Duration INTERVAL = Duration.ofMillis(1500);
 
@@ -60,9 +60,14 @@ final class Heartbeat {
         return left.isNegative() ? Duration.ZERO : left;
     }
 
-    /** At least 1. Any thread may ask. */
-    int instances() {
+    @Override
+    public int instances() {
         return instanceCounter.instances();
+    }
+
+    @Override
+    public boolean isCountedByAll() {
+        return instanceCounter.isCountedByAll();
     }
 
     private void beat(Session session, boolean newConnection) {

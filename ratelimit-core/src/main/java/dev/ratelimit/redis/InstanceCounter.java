@@ -16,11 +16,18 @@ final class InstanceCounter {
     /** Until a round is this old, some instances may not have answered yet, and the count may only rise. */
     private static final long COMPLETE_MILLIS = 2500;
 
+    /** The others read the count on every other beat, and it may take one more round to be complete. */
+    private static final long COUNTED_AFTER_MILLIS = 7000;
+
+    /** An instance answers every 3 s. One that has not for longer may be missing from a round that is complete. */
+    private static final long COUNTED_FOR_MILLIS = 4500;
+
     private final String instance = UUID.randomUUID().toString();
     private final KeyLayout layout;
     private volatile int instances = 1;
     private long joinedMillis;
-    private long answeredMillis;
+    private volatile long answeredMillis = nowMillis() - ROUND_MILLIS;
+    private volatile long countedFromMillis;
 
     /** Never later than the real start, since it is counted from when the call was sent. */
     private long roundStartMillis;
@@ -31,6 +38,11 @@ final class InstanceCounter {
 
     int instances() {
         return instances;
+    }
+
+    boolean isCountedByAll() {
+        long now = nowMillis();
+        return now - answeredMillis <= COUNTED_FOR_MILLIS && now >= countedFromMillis;
     }
 
     /** After an outage the others may be slower to return, however old the round is. */
@@ -47,6 +59,9 @@ final class InstanceCounter {
             return;
         }
         List<String> reply = call(session, true, sameRound);
+        if (now - answeredMillis > COUNTED_FOR_MILLIS) {
+            countedFromMillis = now + COUNTED_AFTER_MILLIS;
+        }
         answeredMillis = now;
         if (reply.size() > 1) {
             roundStartMillis = now - Long.parseLong(reply.get(1));
@@ -57,6 +72,7 @@ final class InstanceCounter {
     }
 
     void leave(Session session) {
+        answeredMillis = nowMillis() - ROUND_MILLIS;
         call(session, false, true);
     }
 

@@ -35,6 +35,7 @@ final class Link {
     private final Heartbeat heartbeat;
     private final Batcher batcher;
     private final Reporter reporter;
+    private final Tolerance tolerance;
     private final OutageLog log;
     private Run run = Run.over();
 
@@ -57,7 +58,9 @@ final class Link {
             ShardSettings settings,
             Heartbeat heartbeat,
             Batcher batcher,
-            Reporter reporter) {
+            Reporter reporter,
+            Tolerance tolerance) {
+        this.tolerance = tolerance;
         this.layout = layout;
         this.settings = settings;
         this.heartbeat = heartbeat;
@@ -127,10 +130,6 @@ final class Link {
                 }
             });
         }
-    }
-
-    int instances() {
-        return heartbeat.instances();
     }
 
     synchronized long outages() {
@@ -232,7 +231,12 @@ final class Link {
 
     /** Refunds and reports that are still due go first. */
     private void leave(Session session) {
-        CompletableFuture.anyOf(reporter.catchUp().thenCompose(sent -> batcher.flush()), session.end())
+        CompletableFuture.anyOf(
+                        tolerance
+                                .reportAll()
+                                .thenCompose(sent -> reporter.catchUp())
+                                .thenCompose(sent -> batcher.flush()),
+                        session.end())
                 .join();
         heartbeat.leave(session);
         StoreUnavailableException stopped = new StoreUnavailableException("the store is stopped", null);

@@ -71,7 +71,7 @@ final class LocalFallback {
         }
     }
 
-    /** Corrects a charge that was made on a share. The caller holds the balance's monitor. */
+    /** Corrects a charge that was made on a share or within a tolerance. The caller holds the balance's monitor. */
     void adjustOwnCharge(Balance balance, Adjustment adjustment) {
         long now = shard.nowMicros();
         ChargeResult receipt = adjustment.receipt();
@@ -84,6 +84,10 @@ final class LocalFallback {
             reportDebt(balance, receipt.charge(), adjustment.tokens(), now);
         }
         reportPlace(balance, receipt, adjustment.place(), now);
+        // A report brings no new balance, and a debt may have used up the one that is being spent from.
+        if (receipt.source() == Source.ESTIMATE && adjustment.tokens() > 0) {
+            balance.distrust(shard.lastSequence());
+        }
     }
 
     private List<ChargeResult> decideOnShares(List<StoreCharge> charges, Intent intent, List<Balance> locked) {

@@ -27,6 +27,7 @@ import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.TimeUnit;
 import java.util.function.LongSupplier;
 import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 
 /**
@@ -76,7 +77,8 @@ public final class RedisStore implements Store {
                 List.copyOf(builder.listeners),
                 background,
                 this::checkAllShards,
-                policyUsers);
+                policyUsers,
+                builder.instanceCount);
         List<KeyLayout> layouts = KeyLayout.shards(builder.namespace, builder.shards);
         overrideStore = new RedisOverrideStore(layouts.get(0), clock.clock(), this::firstShardsSession);
         pages = new RedisPageStore(layouts.get(0), this::firstShardsSession);
@@ -103,13 +105,18 @@ public final class RedisStore implements Store {
         if (repeated != null) {
             return CompletableFuture.completedFuture(repeated);
         }
+        ChargeResult[] ahead = charges ? shards.admitAhead(request.charges(), opened) : Shards.NONE_AHEAD;
+        if (Shards.coversAll(ahead)) {
+            return CompletableFuture.completedFuture(List.of(ahead));
+        }
         if (!backlog.tryEnter()) {
+            shards.refund(ahead);
             return CompletableFuture.completedFuture(request.charges().stream()
                     .map(charge -> ChargeResult.unread(charge, ChargeResult.Source.UNAVAILABLE))
                     .toList());
         }
         int[] changes = CachedRefusal.changesOf(opened);
-        return shards.decide(request, opened).whenComplete((results, failure) -> {
+        return shards.decide(request, opened, ahead).whenComplete((results, failure) -> {
             backlog.leave();
             CachedRefusal refusal = failure == null && charges
                     ? CachedRefusal.of(results, opened, changes, now, clock::elapsedMicros)
@@ -257,6 +264,7 @@ public final class RedisStore implements Store {
         private int shards = 1;
         private ScriptClock clock = ScriptClock.SERVER;
         private LongSupplier tripNanos = System::nanoTime;
+        private UnaryOperator<InstanceCount> instanceCount = UnaryOperator.identity();
         private MemoryCap memoryCap = MemoryCap.DEFAULT;
         private final List<CallListener> listeners = new ArrayList<>();
 
@@ -294,6 +302,11 @@ public final class RedisStore implements Store {
 
         Builder clock(ScriptClock clock) {
             this.clock = clock;
+            return this;
+        }
+
+        Builder instanceCount(InstanceCount count) {
+            this.instanceCount = heartbeat -> count;
             return this;
         }
 

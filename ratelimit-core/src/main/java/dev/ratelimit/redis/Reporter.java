@@ -9,8 +9,8 @@ import java.util.concurrent.Executor;
 
 /** Tells one shard's Redis what was admitted, refunded and settled without it. */
 final class Reporter {
-    /** Half a call. The next round waits for this one's reply, so live requests are never behind more than that. */
-    private static final int WORK_PER_ROUND = CallPacing.MAX_WORK / 2;
+    /** The next round waits for this one's reply, so live requests are behind about one call at most. */
+    private static final int JOBS_PER_ROUND = CallPacing.MAX_WORK / 2;
 
     private final Shard shard;
     private final AccountTable<Balance> balances;
@@ -42,7 +42,7 @@ final class Reporter {
     @SuppressWarnings("FutureReturnValueIgnored") // A job that fails is noted as unreported again.
     private void round(Iterator<Balance> rest, CompletableFuture<Void> done) {
         List<Job> jobs = new ArrayList<>();
-        while (rest.hasNext() && jobs.size() < WORK_PER_ROUND && batcher.isUp()) {
+        while (rest.hasNext() && jobs.size() < JOBS_PER_ROUND && batcher.isUp()) {
             Balance balance = rest.next();
             if (balance.hasUnreportedFor(shard)) {
                 enqueue(balance, jobs);

@@ -17,6 +17,7 @@ import java.util.concurrent.Executor;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** The keys under one hash tag, on which every decision is atomic. It asks Redis, or in an outage the fallback. */
 final class Shard implements Batcher.Leftovers {
@@ -27,8 +28,10 @@ final class Shard implements Batcher.Leftovers {
     private final Link link;
     private final LocalFallback fallback;
     private final Reporter reporter;
+    private final Tolerance tolerance;
     private final Eraser eraser;
     private final PolicyUsers policyUsers;
+    private final InstanceCount instanceCount;
 
     Shard(String name, KeyLayout layout, ShardSettings settings, Heartbeat heartbeat, AccountTable<Balance> balances) {
         policyUsers = settings.policyUsers();
@@ -38,7 +41,9 @@ final class Shard implements Batcher.Leftovers {
         batcher = new Batcher(layout, settings, clock, this);
         fallback = new LocalFallback(this, balances);
         reporter = new Reporter(this, balances, batcher, background);
-        link = new Link(name, layout, settings, heartbeat, batcher, reporter);
+        tolerance = new Tolerance(this, batcher, background);
+        instanceCount = settings.instanceCount().apply(heartbeat);
+        link = new Link(name, layout, settings, heartbeat, batcher, reporter, tolerance);
         eraser = new Eraser(link, layout);
     }
 
@@ -46,6 +51,9 @@ final class Shard implements Batcher.Leftovers {
     CompletableFuture<List<ChargeResult>> decide(StoreRequest request, List<Balance> opened) {
         for (int i = 0; i < opened.size(); i++) {
             reporter.report(opened.get(i));
+            if (request.charges().get(i).policy().tolerance() > 0) {
+                tolerance.report(opened.get(i));
+            }
         }
         Job job = new Job(new Command.Decide(request.charges(), request.intent()));
         if (!batcher.submit(job)) {
@@ -59,6 +67,13 @@ final class Shard implements Batcher.Leftovers {
 
     void adjust(Adjustment adjustment) {
         Balance balance = balances.open(BudgetKey.of(adjustment.charge()));
+        if (adjustment.charge().policy().tolerance() > 0) {
+            if (adjustment.receipt().source() == ChargeResult.Source.ESTIMATE
+                    && tolerance.takeBack(balance, adjustment)) {
+                return;
+            }
+            tolerance.report(balance);
+        }
         if (adjustment.receipt().source() != ChargeResult.Source.STORE) {
             balances.update(balance, locked -> fallback.adjustOwnCharge(locked, adjustment));
         } else if (!send(adjustment, balance)) {
@@ -117,6 +132,16 @@ final class Shard implements Batcher.Leftovers {
         }
     }
 
+    /** Admits a charge within its policy's tolerance, or returns null if Redis must decide. */
+    @Nullable
+    ChargeResult tryAdmitAhead(StoreCharge charge, Balance balance) {
+        return tolerance.tryAdmit(charge, balance);
+    }
+
+    void report(Balance balance) {
+        reporter.report(balance);
+    }
+
     Link link() {
         return link;
     }
@@ -130,7 +155,11 @@ final class Shard implements Batcher.Leftovers {
     }
 
     int instances() {
-        return link.instances();
+        return instanceCount.instances();
+    }
+
+    int instancesThatCountThisOne() {
+        return instanceCount.isCountedByAll() ? instances() : 0;
     }
 
     /** Among how many instances a policy's budgets are shared in an outage. */
@@ -171,6 +200,9 @@ final class Shard implements Batcher.Leftovers {
         Job job = new Job(new Command.Adjust(adjustment));
         if (!batcher.submit(job)) {
             return false;
+        }
+        if (adjustment.tokens() > 0) {
+            balances.update(opened, balance -> balance.distrust(job.sequence - 1));
         }
         // Most adjustments only confirm a stage, which changes nothing that a share starts from.
         if (adjustment.tokens() != 0 || adjustment.changesAttempt() || adjustment.place() != Adjustment.Change.NONE) {

@@ -1,6 +1,7 @@
 package dev.ratelimit.redis;
 
 import dev.ratelimit.Algorithm;
+import dev.ratelimit.redis.script.Command;
 import dev.ratelimit.redis.script.Command.Adjust;
 import dev.ratelimit.redis.script.Command.Correction;
 import dev.ratelimit.redis.script.Command.Pause;
@@ -51,6 +52,8 @@ final class Unreported {
             if (reports.size() >= compactAt) {
                 compact(now);
             }
+        } else if (correction instanceof Command.Spend spend) {
+            spend.asReports().forEach(report -> add(report, now));
         } else if (correction instanceof Adjust adjust) {
             add(adjust.adjustment());
         } else if (correction instanceof Pause next && (pause == null || next.untilMicros() > pause.untilMicros())) {

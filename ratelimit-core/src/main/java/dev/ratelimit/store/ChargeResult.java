@@ -33,13 +33,20 @@ public record ChargeResult(
     /** The places left where there is no concurrency limit. */
     public static final long UNLIMITED_PLACES = Long.MAX_VALUE;
 
-    /** Who decided. All but the first stand in for Redis. */
+    /** Who decided. */
     public enum Source {
         STORE,
+        /** This instance, within the policy's tolerance. */
+        ESTIMATE,
         LOCAL_SHARE,
         OUTAGE_ALLOW,
         /** The policy denies in an outage, or this instance has too many decisions waiting. */
-        UNAVAILABLE
+        UNAVAILABLE;
+
+        /** Whether it stands in for a Redis that could not be asked. */
+        public boolean isDegraded() {
+            return this != STORE && this != ESTIMATE;
+        }
     }
 
     /** A result that read no usage. */

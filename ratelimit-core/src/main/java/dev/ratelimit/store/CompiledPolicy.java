@@ -3,6 +3,7 @@ package dev.ratelimit.store;
 import dev.ratelimit.Limit;
 import dev.ratelimit.Policy;
 import dev.ratelimit.text.Durations;
+import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -16,6 +17,8 @@ public final class CompiledPolicy {
     private final CallerHasher hasher;
     private final long banMicros;
     private final long maxWaitMicros;
+    private final long[] tolerated;
+    private final long leastTolerated;
     private volatile boolean readsHolds;
 
     public CompiledPolicy(Policy policy, List<Limit> limits, boolean shadow, boolean blocked, CallerHasher hasher) {
@@ -30,6 +33,10 @@ public final class CompiledPolicy {
         this.hasher = hasher;
         this.banMicros = Durations.toMicros(policy.ban());
         this.maxWaitMicros = Durations.toMicros(policy.maxWait());
+        this.tolerated = this.limits.stream()
+                .mapToLong(limit -> (long) (policy.tolerance() * (double) limit.capacity()))
+                .toArray();
+        this.leastTolerated = Arrays.stream(tolerated).min().orElse(0);
         this.readsHolds = banMicros > 0 || policy.count().dependsOnEnding();
     }
 
@@ -62,6 +69,16 @@ public final class CompiledPolicy {
 
     public long banMicros() {
         return banMicros;
+    }
+
+    /** By how many tokens all instances together may exceed the limit at this index. */
+    public long tolerated(int index) {
+        return tolerated[index];
+    }
+
+    /** The least of those, which is zero for an exact policy. */
+    public long leastTolerated() {
+        return leastTolerated;
     }
 
     /** Whether a budget can be closed for a while, by a ban or by a pause. Stores keep both alike. */

@@ -79,6 +79,18 @@ public final class Batch {
             addDecision(decide.charges(), decide.intent());
         } else if (command instanceof Command.Adjust adjust) {
             addAdjustment(adjust);
+        } else if (command instanceof Command.Spend spend) {
+            List<CompiledLimit> limits = spend.charge().limits();
+            for (int i = 0; i < limits.size(); i++) {
+                addLimit(
+                        Kind.ADJUST,
+                        spend.charge(),
+                        i,
+                        spend.tokens(),
+                        Steps.ANY_WAIT,
+                        limits.get(i).refundTokenAt(spend.atMicros()));
+            }
+            steps.end(End.GROUP);
         } else if (command instanceof Command.Pause pause) {
             BatchPolicy policy = policyOf(pause.charge());
             steps.add(

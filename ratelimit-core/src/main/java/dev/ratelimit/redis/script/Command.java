@@ -5,6 +5,7 @@ import dev.ratelimit.store.CompiledLimit;
 import dev.ratelimit.store.StoreCharge;
 import dev.ratelimit.store.StoreRequest;
 import java.util.List;
+import java.util.stream.IntStream;
 
 /** One thing for the decision script to do. */
 public sealed interface Command {
@@ -52,6 +53,21 @@ public sealed interface Command {
 
         boolean reachesLimits() {
             return adjustment.tokens() != 0 || adjustment.changesAttempt();
+        }
+    }
+
+    /** Charges every limit what was admitted within a tolerance, as of the last such admission, and reads the balance. */
+    record Spend(StoreCharge charge, long tokens, long atMicros) implements Correction {
+        public List<Report> asReports() {
+            return IntStream.range(0, charge.limits().size())
+                    .mapToObj(i ->
+                            new Report(charge, i, tokens, charge.limits().get(i).refundTokenAt(atMicros)))
+                    .toList();
+        }
+
+        @Override
+        public int work() {
+            return Work.of(charge);
         }
     }
 

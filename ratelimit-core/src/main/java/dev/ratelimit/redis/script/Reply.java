@@ -48,7 +48,7 @@ public final class Reply {
     }
 
     /**
-     * Reads the results of the batch's next command. An adjustment has one, with what it read of the budget afterwards.
+     * Reads the results of the batch's next command. An adjustment or a spend has one, with what it read of the budget afterwards.
      */
     public List<ChargeResult> next(Command command) {
         if (command instanceof Command.Decide decide) {
@@ -65,6 +65,9 @@ public final class Reply {
                     adjust.reachesLimits(),
                     false,
                     adjustment.place() != Change.NONE));
+        }
+        if (command instanceof Command.Spend spend) {
+            return List.of(read(spend.charge(), false, true, false, false));
         }
         step++;
         return List.of();

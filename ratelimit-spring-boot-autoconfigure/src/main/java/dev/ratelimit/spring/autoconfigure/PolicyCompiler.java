@@ -17,6 +17,7 @@ import dev.ratelimit.spring.policy.Statuses;
 import dev.ratelimit.spring.policy.UrlPattern;
 import dev.ratelimit.text.Durations;
 import dev.ratelimit.text.Names;
+import dev.ratelimit.text.TypedText;
 import java.time.DateTimeException;
 import java.time.Duration;
 import java.time.ZoneId;
@@ -99,6 +100,7 @@ final class PolicyCompiler {
                 .onOutage(given.onOutage());
         ifGiven(given.maxWait(), prefix + "max-wait", text -> policy.maxWait(Durations.parse(text)));
         ifGiven(given.ban(), prefix + "ban", text -> policy.ban(Durations.parse(text)));
+        ifGiven(given.tolerance(), prefix + "tolerance", text -> policy.tolerance(percentage(text)));
         ifGiven(given.zone(), prefix + "zone", text -> policy.zone(zone(text)));
         try {
             policy.limit(rejoined(given.limit()));
@@ -119,12 +121,23 @@ final class PolicyCompiler {
             String value = switch (e.setting()) {
                 case "max-wait" -> given.maxWait();
                 case "ban" -> given.ban();
+                case "tolerance" -> given.tolerance();
                 case "zone" -> given.zone();
                 default -> null;
             };
             throw new InvalidSettingException(
                     prefix + e.setting(), (value == null ? "" : Names.quote(value) + " cannot apply: ") + e.problem());
         }
+    }
+
+    /** Only zero may go without its sign, since 0.1 could be a tenth or a thousandth. */
+    private static double percentage(String text) {
+        String squeezed = TypedText.squeeze(text);
+        if (!squeezed.matches("0|\\d*\\.?\\d+%")) {
+            throw new IllegalArgumentException(
+                    Names.quote(text) + " is not a percentage; write one such as 5% or 0.5%");
+        }
+        return Double.parseDouble(squeezed.replace("%", "")) / 100;
     }
 
     private static Key key(String property, PolicyProperties given) {

@@ -96,6 +96,7 @@ public record RateLimitProperties(
      * @param ban Shortest time that a caller who asks past the limit stays refused.
      * @param mode Whether refusals take effect. Defaults to ratelimit.mode.
      * @param onOutage What to do while Redis cannot be asked.
+     * @param tolerance Part of a limit, such as 5%, by which all instances together may exceed it to spare trips to Redis.
      * @param zone Time zone in which days and months begin.
      */
     public record PolicyProperties(
@@ -113,6 +114,7 @@ public record RateLimitProperties(
             @Nullable String ban,
             @Nullable Mode mode,
             @DefaultValue("local") OnOutage onOutage,
+            @Nullable String tolerance,
             @Nullable String zone) {}
 
     /**

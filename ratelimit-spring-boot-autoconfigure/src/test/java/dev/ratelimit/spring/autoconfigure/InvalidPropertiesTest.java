@@ -35,6 +35,8 @@ class InvalidPropertiesTest {
             limit: 1/s, ban: 60                    ¦ ban       ¦ '60' is not a duration: it needs a unit, such as 60s
             limit: 1/s, max-wait: 500              ¦ max-wait  ¦ it needs a unit
             limit: 1/s, ban: 1h, key: global       ¦ ban       ¦ '1h' cannot apply
+            limit: 1/s, tolerance: 0.05            ¦ tolerance ¦ is not a percentage; write one such as 5%
+            limit: 1/s, tolerance: 5 %, ban: 1h    ¦ tolerance ¦ a ban needs an exact count
             limit: 1/s, max-wait: 1s, algorithm: fixed-window ¦ max-wait ¦ use token-bucket or leaky-bucket
             limit: 1/s burst 5, algorithm: sliding-log ¦ limit ¦ 1/s burst 5 has a burst
             limit: 1/month, zone: Mars             ¦ zone      ¦ 'Mars' is not a time zone
