@@ -15,6 +15,7 @@ import org.springframework.beans.factory.InitializingBean;
 import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.context.SmartLifecycle;
 import org.springframework.core.BridgeMethodResolver;
+import org.springframework.scheduling.annotation.Async;
 import org.springframework.scheduling.annotation.Scheduled;
 import org.springframework.stereotype.Controller;
 import org.springframework.util.ClassUtils;
@@ -84,6 +85,11 @@ record LimitedMethod(Class<?> type, Method method, Kind kind) {
                 && !Modifier.isProtected(method.getModifiers())
                 && !method.getDeclaringClass().getPackageName().equals(type.getPackageName())) {
             throw unreachable("it is package-private in another package", "make it public");
+        }
+        if (kind == Kind.HANDLER
+                && (annotationsOn(method).isPresent(Async.class)
+                        || annotationsOn(type).isPresent(Async.class))) {
+            throw unreachable("@Async gives it its arguments apart from its request", "move @Async to a service");
         }
         if (isCalledOnTheTarget(method)) {
             throw unreachable("Spring calls it on the bean itself", "move the work to another bean");

@@ -11,6 +11,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.springframework.scheduling.annotation.Async;
 import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.RestController;
 import org.springframework.web.method.HandlerMethod;
@@ -40,6 +41,7 @@ class InvalidAnnotationsTest {
                 arguments(KeyWithoutLimit.class, "key and algorithm belong to a limit"),
                 arguments(MissingVariable.class, "add {project} to the path"),
                 arguments(ByAddress.class, "or to none if clients connect directly"),
+                arguments(AsyncWithArguments.class, "move @Async to a service"),
                 arguments(UnknownArgument.class, "no argument '#nmae'; write one of [#name, #p0, #a0]"));
     }
 
@@ -68,6 +70,14 @@ class InvalidAnnotationsTest {
                     .extracting(applied -> applied.policy().name(), RouteInspector.Applied::cost)
                     .containsExactly(tuple("tiered", 50L));
         });
+    }
+
+    @RestController
+    static class AsyncWithArguments {
+        @Async
+        @GetMapping("/a")
+        @RateLimited(limit = "1/s", key = "#name")
+        void run(String name) {}
     }
 
     @RestController

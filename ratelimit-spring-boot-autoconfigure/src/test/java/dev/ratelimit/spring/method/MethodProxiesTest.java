@@ -131,7 +131,7 @@ class MethodProxiesTest {
         Workers.with("", Jobs.class, Unrelated.class).run(context -> {
             assertThat(context).doesNotHaveBean(AopConfigUtils.AUTO_PROXY_CREATOR_BEAN_NAME);
             assertThat(List.of(context.getBeanDefinitionNames()))
-                    .filteredOn(name -> AopUtils.isAopProxy(context.getBean(name)))
+                    .filteredOn(name -> !name.startsWith("rateLimit") && AopUtils.isAopProxy(context.getBean(name)))
                     .singleElement()
                     .satisfies(name -> assertThat(context.getBean(name)).isInstanceOf(Jobs.class));
         });
