@@ -17,7 +17,8 @@ import org.jspecify.annotations.Nullable;
  * @param shadow whether the policy only counts, so that its refusal has no effect
  * @param used the tokens that the caller has spent on all instances, at most the capacity. Null where only Redis could
  *     tell and was not asked: in an outage, and for a caller who is blocked.
- * @param resetsAt when the budget is whole again, by the store's clock. Null where {@code used} is, and for concurrency.
+ * @param resetsAt when the budget is whole again, by the store's clock. Null where {@code used} is, and for
+ *     concurrency.
  */
 public record Budget(
         Policy policy,

@@ -10,7 +10,9 @@ import java.time.temporal.ChronoUnit;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** Turns a store's result into the {@link Budget}s that callers see: one for each limit, and then one for concurrency. */
+/**
+ * Turns a store's result into the {@link Budget}s that callers see: one for each limit, and then one for concurrency.
+ */
 final class Budgets {
     private Budgets() {}
 

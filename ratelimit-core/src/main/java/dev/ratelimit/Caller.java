@@ -60,8 +60,8 @@ public final class Caller {
     }
 
     /**
-     * The caller of an earlier {@link DecisionEvent}, on any instance, for looking at, resetting or overriding its budget
-     * in Redis. Its id is the fingerprint.
+     * The caller of an earlier {@link DecisionEvent}, on any instance, for looking at, resetting or overriding its
+     * budget in Redis. Its id is the fingerprint.
      */
     public static Caller byFingerprint(String fingerprint, int shard) {
         if (!fingerprint.matches("[\\w-]{16}") || shard < 0 || shard > Character.MAX_VALUE) {

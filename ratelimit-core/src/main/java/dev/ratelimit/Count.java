@@ -10,7 +10,10 @@ public enum Count {
     FAILURES,
     /** One for each request, taken up front and handed back unless it succeeds. */
     SUCCESSES,
-    /** As {@link #FAILURES}, but of a request only a failed authentication counts, and the attempt ends with authentication. */
+    /**
+     * As {@link #FAILURES}, but of a request only a failed authentication counts, and the attempt ends with
+     * authentication.
+     */
     BAD_CREDENTIALS;
 
     public boolean countsFailures() {

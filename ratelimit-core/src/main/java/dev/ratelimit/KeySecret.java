@@ -18,7 +18,9 @@ final class KeySecret {
     private static final String TAG_INPUT = "\0tag";
     private static final String NAME_KEY_INPUT = "\0name";
 
-    /** Whoever reads the tag could try guesses against it. So a guess is slow, and one in 65,536 wrong ones fits too. */
+    /**
+     * Whoever reads the tag could try guesses against it. So a guess is slow, and one in 65,536 wrong ones fits too.
+     */
     private static final int TAG_BITS = 16;
 
     private static final int TAG_ITERATIONS = 100_000;

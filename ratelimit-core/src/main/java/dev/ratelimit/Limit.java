@@ -38,7 +38,8 @@ public final class Limit {
     }
 
     /**
-     * Reads {@code <tokens>/<period>[ burst <n>]}, such as {@code 60/min} or {@code 100 per minute}, or {@code <n> concurrent}.
+     * Reads {@code <tokens>/<period>[ burst <n>]}, such as {@code 60/min} or {@code 100 per minute}, or {@code <n>
+     * concurrent}.
      *
      * @throws IllegalArgumentException if the text is not exactly one limit; the message gives the remedy
      */

@@ -32,7 +32,9 @@ final class LivePolicy {
     private final Map<String, Tier> byPlan = new HashMap<>();
     private final Map<EffectiveLimits, CompiledPolicy> byLimits = new ConcurrentHashMap<>();
 
-    /** Takes the overrides for the policy and its plans as they are now, and follows those for callers as they change. */
+    /**
+     * Takes the overrides for the policy and its plans as they are now, and follows those for callers as they change.
+     */
     LivePolicy(Policy policy, List<PolicyOverride> overrides, CallerOverrides callerOverrides, CallerHasher hasher) {
         this.policy = policy;
         this.hasher = hasher;

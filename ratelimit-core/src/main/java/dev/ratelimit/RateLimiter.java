@@ -29,8 +29,8 @@ import org.jspecify.annotations.Nullable;
  * limiter.tryAcquire("payments", cardNumber).orThrow();
  * }</pre>
  *
- * <p>No decision fails because Redis does, or waits for a silent Redis past the store's timeout. Naming a policy that does not
- * exist throws {@link IllegalArgumentException}.
+ * <p>No decision fails because Redis does, or waits for a silent Redis past the store's timeout. Naming a policy that
+ * does not exist throws {@link IllegalArgumentException}.
  */
 public final class RateLimiter {
     private final Store store;

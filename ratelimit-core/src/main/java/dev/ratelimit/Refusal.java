@@ -8,7 +8,9 @@ public enum Refusal {
     COST_EXCEEDS_LIMIT,
     /** Every place under a concurrency limit is taken. */
     TOO_MANY_CONCURRENT,
-    /** Redis is down and the policy's outage setting is {@link OnOutage#DENY}, or too many decisions are waiting for it. */
+    /**
+     * Redis is down and the policy's outage setting is {@link OnOutage#DENY}, or too many decisions are waiting for it.
+     */
     RATE_LIMITER_UNAVAILABLE,
     /** An override blocks the caller, so waiting does not help. */
     BLOCKED;

@@ -14,8 +14,8 @@ import org.jspecify.annotations.Nullable;
  * @param maxWait how long the request can queue for its turn, within each policy's max-wait
  * @param last false if a later step may still refuse the request. The charges are then held: they start no ban, and
  *     requests that lack only these tokens wait for them. The last step, or {@link RateLimiter#finish}, confirms them.
- * @param mayWaitForHolds asked once, when the request lacks only tokens or a place that others hold, or finds its budget paused. If it says yes, the
- *     request waits: for tokens up to 5 s, and otherwise up to its max-wait.
+ * @param mayWaitForHolds asked once, when the request lacks only tokens or a place that others hold, or finds its
+ *     budget paused. If it says yes, the request waits: for tokens up to 5 s, and otherwise up to its max-wait.
  * @param executor after any wait, runs the listeners and completes the result
  * @param route what the request or call is for, such as {@code GET /v1/items/{id}}; only listeners ask for it
  */

@@ -22,7 +22,10 @@ public interface Store extends UsageStore, AutoCloseable {
         return Optional.empty();
     }
 
-    /** Names the policies that this instance uses, so that an outage divides each only among its users. It may be asked often. */
+    /**
+     * Names the policies that this instance uses, so that an outage divides each only among its users. It may be asked
+     * often.
+     */
     default void sharePoliciesInUse(Supplier<Collection<String>> policyIds) {}
 
     default int shardOf(StoreCharge charge) {

@@ -1,4 +1,7 @@
-/** The limiter, its policies and decisions, and the {@link dev.ratelimit.Store} port. Start at {@link dev.ratelimit.RateLimiter}. */
+/**
+ * The limiter, its policies and decisions, and the {@link dev.ratelimit.Store} port. Start at {@link
+ * dev.ratelimit.RateLimiter}.
+ */
 @NullMarked
 package dev.ratelimit;
 

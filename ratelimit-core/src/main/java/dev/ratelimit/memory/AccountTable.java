@@ -78,7 +78,9 @@ public final class AccountTable<A extends Account> {
         return opened;
     }
 
-    /** Runs an action under an account's monitor. If the account has been dropped since, its successor takes its place. */
+    /**
+     * Runs an action under an account's monitor. If the account has been dropped since, its successor takes its place.
+     */
     public void update(A opened, Consumer<A> action) {
         for (A account = opened; ; account = open(opened.key())) {
             synchronized (account) {

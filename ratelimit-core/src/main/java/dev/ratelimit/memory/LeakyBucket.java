@@ -16,7 +16,10 @@ final class LeakyBucket extends TokenBucket {
         return resetMicros();
     }
 
-    /** Each turn has its own refund token, so only the last can be refunded. An earlier one would give two requests one turn. */
+    /**
+     * Each turn has its own refund token, so only the last can be refunded. An earlier one would give two requests one
+     * turn.
+     */
     @Override
     long charge(long tokens) {
         refundToken = (super.charge(tokens) + TOKEN_STEP) % REFUND_TOKENS;

@@ -16,8 +16,8 @@ final class Share extends Usage {
     private boolean spent;
 
     /**
-     * A cost of 60 on 100/min and ten instances is charged as 600, and 500 are owed. A bucket remembers such a debt, but a
-     * window or a log would forget it after one period. So the share then stays closed for five periods more.
+     * A cost of 60 on 100/min and ten instances is charged as 600, and 500 are owed. A bucket remembers such a debt,
+     * but a window or a log would forget it after one period. So the share then stays closed for five periods more.
      */
     private long owed;
 

@@ -69,7 +69,9 @@ final class SlidingLog extends Usage {
         }
     }
 
-    /** Redis tells when the last entry lapses and, in a refusal, when the cost fits. Each token lapses at the latest. */
+    /**
+     * Redis tells when the last entry lapses and, in a refusal, when the cost fits. Each token lapses at the latest.
+     */
     @Override
     void restore(LimitResult found, long cost) {
         long used = limit.tokens() - found.remaining();

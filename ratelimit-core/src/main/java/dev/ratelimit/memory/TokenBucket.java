@@ -19,7 +19,9 @@ class TokenBucket extends Usage {
     long used;
     long fraction;
 
-    /** Changes each time the bucket stops being full, so that a refund from before then is known by its refund token. */
+    /**
+     * Changes each time the bucket stops being full, so that a refund from before then is known by its refund token.
+     */
     long refundToken;
 
     private long setAside;

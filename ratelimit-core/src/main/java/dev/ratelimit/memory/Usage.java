@@ -40,7 +40,9 @@ abstract class Usage {
         return fresh(newLimit, later);
     }
 
-    /** Takes on a later usage in place. With many callers, the collector's work for a new object would cost far more. */
+    /**
+     * Takes on a later usage in place. With many callers, the collector's work for a new object would cost far more.
+     */
     @SuppressWarnings("ReferenceEquality") // Even storing the same reference makes work for the collector.
     final void become(Usage later) {
         if (limit != later.limit) {
@@ -53,7 +55,9 @@ abstract class Usage {
     /** Sets the whole state to what another usage of the same class has come to, by this one's moment and limit. */
     abstract void continueFrom(Usage before);
 
-    /** Whether this must be kept even if nothing is charged, because it differs from {@code before} by more than time. */
+    /**
+     * Whether this must be kept even if nothing is charged, because it differs from {@code before} by more than time.
+     */
     boolean supersedes(Usage before) {
         return false;
     }

@@ -66,7 +66,10 @@ final class Balance extends Account {
     private volatile @Nullable Unreported unreported;
     private volatile @Nullable CachedRefusal refusal;
 
-    /** Counts this instance's charges, refunds and resets, each of which makes a cached refusal untrue. It starts anywhere, so that a balance which was dropped and made again has another count. */
+    /**
+     * Counts this instance's charges, refunds and resets, each of which makes a cached refusal untrue. It starts
+     * anywhere, so that a balance which was dropped and made again has another count.
+     */
     private volatile int changes = ThreadLocalRandom.current().nextInt();
 
     Balance(BudgetKey key) {
@@ -199,7 +202,10 @@ final class Balance extends Account {
         }
     }
 
-    /** Applies a correction to the share. If the charge was made on an earlier share, this one knows nothing of it, and only Redis is told. */
+    /**
+     * Applies a correction to the share. If the charge was made on an earlier share, this one knows nothing of it, and
+     * only Redis is told.
+     */
     void adjustShare(Adjustment adjustment, long now) {
         if (adjustment.receipt().source() == ChargeResult.Source.STORE) {
             adjustRestored(adjustment, now);
@@ -272,6 +278,11 @@ final class Balance extends Account {
 
     void rememberRefusal(CachedRefusal cached) {
         refusal = cached;
+    }
+
+    /** Whether Redis has told nothing of it. Without the monitor, the answer may be a moment old. */
+    boolean isUnknown() {
+        return toldOf == null;
     }
 
     int changes() {

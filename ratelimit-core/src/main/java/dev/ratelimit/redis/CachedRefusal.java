@@ -71,8 +71,9 @@ final class CachedRefusal {
     static @Nullable List<ChargeResult> find(List<StoreCharge> charges, List<Balance> balances, long nowMicros) {
         for (int i = 0; i < balances.size(); i++) {
             CachedRefusal cached = balances.get(i).refusal();
-            if (cached != null && cached.holdsFor(charges, balances, nowMicros)) {
-                return cached.agedTo(nowMicros);
+            List<ChargeResult> repeated = cached == null ? null : cached.repeatedTo(charges, balances, nowMicros);
+            if (repeated != null) {
+                return repeated;
             }
         }
         return null;
@@ -82,25 +83,28 @@ final class CachedRefusal {
         return (long) BYTES_PER_CHARGE * results.size();
     }
 
-    private boolean holdsFor(List<StoreCharge> charges, List<Balance> current, long nowMicros) {
+    /**
+     * A flood from a refused address may invent a new API key for each request. A budget that this instance knows
+     * nothing of is then left unread, since the request is refused whatever it has left.
+     */
+    private @Nullable List<ChargeResult> repeatedTo(List<StoreCharge> charges, List<Balance> balances, long nowMicros) {
         if (nowMicros < repliedMicros || nowMicros >= untilMicros || charges.size() != results.size()) {
-            return false;
+            return null;
         }
-        for (int i = 0; i < changes.length; i++) {
-            if (current.get(i).changes() != changes[i]
-                    || !charges.get(i).asksTheSameAs(results.get(i).charge())) {
-                return false;
+        ChargeResult[] repeated = new ChargeResult[changes.length];
+        for (int i = 0; i < repeated.length; i++) {
+            StoreCharge charge = charges.get(i);
+            ChargeResult result = results.get(i);
+            if (balances.get(i).changes() == changes[i] && charge.asksTheSameAs(result.charge())) {
+                repeated[i] = result.aged(nowMicros - repliedMicros);
+            } else if (balances.get(i).isUnknown()
+                    && !result.refuses()
+                    && charge.compiled() == result.charge().compiled()) {
+                repeated[i] = ChargeResult.unread(charge, ChargeResult.Source.STORE);
+            } else {
+                return null;
             }
         }
-        return true;
-    }
-
-    private List<ChargeResult> agedTo(long nowMicros) {
-        if (results.size() == 1) {
-            return List.of(results.get(0).aged(nowMicros - repliedMicros));
-        }
-        ChargeResult[] aged = new ChargeResult[results.size()];
-        Arrays.setAll(aged, i -> results.get(i).aged(nowMicros - repliedMicros));
-        return List.of(aged);
+        return repeated.length == 1 ? List.of(repeated[0]) : List.of(repeated);
     }
 }

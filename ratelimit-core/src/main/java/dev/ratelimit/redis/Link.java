@@ -147,7 +147,7 @@ final class Link {
                 Session session = new Session(connection, settings.watchdog(), settings.onSlowCall());
                 try {
                     connected.complete(null);
-                    open(session, requestsWait);
+                    open(session, requestsWait, !firstAttempt.isDone());
                     firstAttempt.complete(null);
                     reconnects = serve(current, session);
                 } finally {
@@ -173,12 +173,13 @@ final class Link {
     }
 
     @SuppressWarnings("FutureReturnValueIgnored") // What an outage cuts short is sent after the next.
-    private void open(Session session, boolean requestsWait) {
+    private void open(Session session, boolean requestsWait, boolean isFirst) {
         Duration timeout = settings.watchdog().timeout();
-        Duration within = requestsWait ? timeout : Collections.max(List.of(FIRST_CALL, timeout));
+        // With a pooled client the first call also connects, so it gets longer, unless requests are waiting for it.
+        Duration within = requestsWait ? timeout : timeout.multipliedBy(2);
+        within = isFirst ? Collections.max(List.of(FIRST_CALL, within)) : within;
         // While a cluster moves a slot it refuses calls with several keys, as decisions are. The probe names two, so
-        // that
-        // it is refused as well, and a long move is one outage rather than many.
+        // that it is refused as well, and a long move is one outage rather than many.
         session.call(Script.PROBE, new byte[0], within, layout.probe(), layout.instances())
                 .join();
         batcher.probe(session, within);

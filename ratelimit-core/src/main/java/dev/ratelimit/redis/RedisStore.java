@@ -279,7 +279,10 @@ public final class RedisStore implements Store {
             return this;
         }
 
-        /** How long Redis may leave a call unanswered before an outage begins. Time in a queue or a pause is not counted. */
+        /**
+         * How long Redis may leave a call unanswered before an outage begins. Time in a queue or a pause is not
+         * counted.
+         */
         public Builder timeout(Duration timeout) {
             require(
                     timeout.compareTo(Duration.ofMillis(1)) >= 0 && timeout.compareTo(Duration.ofMinutes(1)) <= 0,

@@ -16,7 +16,10 @@ public interface ScriptConnection extends AutoCloseable {
     /** EVAL. */
     CompletionStage<byte[]> eval(byte[] script, byte[][] keys, byte[] argument);
 
-    /** How many calls it can have sent and unanswered. The store keeps the others, so their wait is not taken for Redis's. */
+    /**
+     * How many calls it can have sent and unanswered. The store keeps the others, so their wait is not taken for
+     * Redis's.
+     */
     default int maxCallsInFlight() {
         return Integer.MAX_VALUE;
     }

@@ -62,7 +62,9 @@ final class Shards {
         }
     }
 
-    /** Decides the charges that have not been {@linkplain #admitAhead admitted ahead}, and refunds those if it refuses. */
+    /**
+     * Decides the charges that have not been {@linkplain #admitAhead admitted ahead}, and refunds those if it refuses.
+     */
     CompletableFuture<List<ChargeResult>> decide(StoreRequest request, List<Balance> balances, ChargeResult[] ahead) {
         List<StoreCharge> charges = request.charges();
         if (ahead == NONE_AHEAD && (shards.size() == 1 || charges.size() == 1)) {
@@ -126,7 +128,9 @@ final class Shards {
             this.results = results;
         }
 
-        /** After a refusal the other shards are still asked, since the wait must hold for them too, and they may ban. */
+        /**
+         * After a refusal the other shards are still asked, since the wait must hold for them too, and they may ban.
+         */
         CompletableFuture<Void> ask(Shard shard, List<Integer> positions, boolean last) {
             List<StoreCharge> charges = positions.stream()
                     .map(request.charges()::get)

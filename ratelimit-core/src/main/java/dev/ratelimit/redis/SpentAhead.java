@@ -5,7 +5,10 @@ import dev.ratelimit.store.CompiledLimit;
 import dev.ratelimit.store.StoreCharge;
 import java.util.List;
 
-/** What an instance has admitted on one budget within its tolerance, and Redis has yet to confirm. The balance's monitor guards it. */
+/**
+ * What an instance has admitted on one budget within its tolerance, and Redis has yet to confirm. The balance's monitor
+ * guards it.
+ */
 final class SpentAhead {
     static final int BYTES = 56;
 

@@ -17,7 +17,10 @@ import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** What has happened to one budget that Redis has yet to hear of. Only what still counts is kept, however long an outage lasts. */
+/**
+ * What has happened to one budget that Redis has yet to hear of. Only what still counts is kept, however long an outage
+ * lasts.
+ */
 final class Unreported {
     private static final int BYTES = 200;
     private static final int BYTES_PER_REPORT = 100;
@@ -35,7 +38,9 @@ final class Unreported {
     /** Corrections to charges that Redis made: one or two for each request that was running when the outage began. */
     private final List<Adjust> adjustments = new ArrayList<>(0);
 
-    /** By their holds' ids, the last renewals for the requests that are running, whose holds Redis may have let lapse. */
+    /**
+     * By their holds' ids, the last renewals for the requests that are running, whose holds Redis may have let lapse.
+     */
     private final Map<Long, Adjust> renewals = new HashMap<>();
 
     private @Nullable Pause pause;
@@ -95,7 +100,9 @@ final class Unreported {
         }
     }
 
-    /** Each report into the past of a log has Redis rewrite the entries since, so a long run of them is made coarser. */
+    /**
+     * Each report into the past of a log has Redis rewrite the entries since, so a long run of them is made coarser.
+     */
     private static Report coarsened(Report report, long now) {
         long step = report.limit().periodMicros() / LOG_REPORTS;
         long roundedUp = Math.min(now, (report.refundToken() / step + 1) * step);

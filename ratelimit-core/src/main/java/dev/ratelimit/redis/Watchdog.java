@@ -49,7 +49,10 @@ final class Watchdog {
         tickSoon(waiting, connector::afterReading, timeout.toNanos() / FEWEST_TICKS, System.nanoTime());
     }
 
-    /** Ticks whatever those threads do, since a handshake may keep one busy for longer than a request can wait. Connecting takes this JVM some work, so a late tick counts for little more than one on time. */
+    /**
+     * Ticks whatever those threads do, since a handshake may keep one busy for longer than a request can wait.
+     * Connecting takes this JVM some work, so a late tick counts for little more than one on time.
+     */
     void watchConnecting(Waiting waiting) {
         tickSoon(
                 waiting,

@@ -19,9 +19,14 @@ public record Hold(long id, Kind kind, boolean takesPlace) {
     public enum Kind {
         /** They are not: the charge is final. */
         NONE,
-        /** A later stage may refuse the request. If the hold lapses the charge stays, as the work may have gone ahead. */
+        /**
+         * A later stage may refuse the request. If the hold lapses the charge stays, as the work may have gone ahead.
+         */
         STAGE,
-        /** The work's ending decides. If the hold lapses the charge is refunded, and is made again if the work runs on or counts. */
+        /**
+         * The work's ending decides. If the hold lapses the charge is refunded, and is made again if the work runs on
+         * or counts.
+         */
         ATTEMPT
     }
 

@@ -10,7 +10,8 @@ public interface UsageStore {
     /**
      * Takes every enforced charge or none, and each shadow charge only if it and all enforced ones fit.
      *
-     * @return one result for each charge, in order. Unless it is complete already, it completes on the request's executor.
+     * @return one result for each charge, in order. Unless it is complete already, it completes on the request's
+     *     executor.
      */
     CompletableFuture<List<ChargeResult>> decide(StoreRequest request);
 

@@ -136,7 +136,9 @@ class FaultyRedisModelTest {
         return null;
     }
 
-    /** Each request on a share finds exactly half of what Redis last told its instance was left, less what it has spent. */
+    /**
+     * Each request on a share finds exactly half of what Redis last told its instance was left, less what it has spent.
+     */
     private void assertTightLimitHeld(Dice dice, String round) {
         ways.forEach(way -> way.strike(true));
         for (int caller = 0; caller < 40; caller++) {

@@ -138,7 +138,10 @@ final class History {
         moveTo(latest + 1);
     }
 
-    /** Refused a microsecond before the retry time, and admitted at it. Bans, attempts and places have rules of their own. */
+    /**
+     * Refused a microsecond before the retry time, and admitted at it. Bans, attempts and places have rules of their
+     * own.
+     */
     void retry() {
         Request request = anyRequest();
         Decision decision = decide(request, false);

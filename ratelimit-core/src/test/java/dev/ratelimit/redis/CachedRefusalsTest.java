@@ -52,6 +52,25 @@ class CachedRefusalsTest {
     }
 
     @Test
+    void aFloodOfInventedKeysFromARefusedAddressIsNotSentButAKnownKeyIsRead() {
+        limiter.tryAcquire("login", "address");
+        limiter.tryAcquire("api", "known", 2);
+        clock.advance(Duration.ofMinutes(59));
+        limiter.tryAcquire("api", "known");
+
+        for (int i = 0; i < 100; i++) {
+            assertThat(limiter.tryAcquire(List.of(Charge.of("api", "key" + i, 1), Charge.of("login", "address", 1)))
+                            .retryAfter())
+                    .isEqualTo(Duration.ofMinutes(1));
+        }
+
+        assertThat(rig.calls()).hasSize(3 + 1);
+        assertThat(limiter.tryAcquire(List.of(Charge.of("api", "known", 2), Charge.of("login", "address", 1)))
+                        .retryAfter())
+                .isEqualTo(Duration.ofMinutes(31));
+    }
+
+    @Test
     void aShortWaitIsRememberedToItsLastMicrosecondAndNoLonger() {
         limiter.tryAcquire("quick", "alice");
         limiter.tryAcquire("quick", "alice");

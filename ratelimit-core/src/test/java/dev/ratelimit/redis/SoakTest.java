@@ -145,7 +145,9 @@ class SoakTest {
         return events;
     }
 
-    /** In each outage: what Redis last told was left, plus the refill since, divided by the instances, plus one cost. */
+    /**
+     * In each outage: what Redis last told was left, plus the refill since, divided by the instances, plus one cost.
+     */
     private static void checkShares(Traffic traffic, List<Event> events) {
         Event told = events.get(0);
         long spent = 0;

@@ -30,7 +30,8 @@ import org.junit.jupiter.params.provider.EnumSource;
 
 /**
  * Seeded fleets of the real store on a real Redis, with a clock and a count of instances that the test moves. It
- * compares what they admit with an exact limiter that is charged the same. {@code -Dhistories=300} runs ten times as many.
+ * compares what they admit with an exact limiter that is charged the same. {@code -Dhistories=300} runs ten times as
+ * many.
  */
 @Tag("slow")
 class ToleranceSimulationTest {

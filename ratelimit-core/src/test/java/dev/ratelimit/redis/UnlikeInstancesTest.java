@@ -45,7 +45,9 @@ class UnlikeInstancesTest {
         assertThat(admittedTogether(behind, ahead)).isEqualTo(10);
     }
 
-    /** 600 in ten minutes at 60/min, and at most a full limit and the skew's worth besides. A sliding window errs low. */
+    /**
+     * 600 in ten minutes at 60/min, and at most a full limit and the skew's worth besides. A sliding window errs low.
+     */
     @ParameterizedTest
     @EnumSource(mode = EnumSource.Mode.EXCLUDE, names = "LEAKY_BUCKET")
     void onClientClocksTheSkewIsGainedOnceAndNotOnEverySwitch(Algorithm algorithm) {

@@ -12,7 +12,9 @@ public sealed interface Command {
     /** Redis's effort, in token-bucket decisions. It is at least the number of steps. */
     int work();
 
-    /** Whether it changes the past of a sliding log that may be long, all of whose later entries must then be rewritten. */
+    /**
+     * Whether it changes the past of a sliding log that may be long, all of whose later entries must then be rewritten.
+     */
     default boolean rewritesLongLog() {
         return false;
     }
@@ -56,7 +58,9 @@ public sealed interface Command {
         }
     }
 
-    /** Charges every limit what was admitted within a tolerance, as of the last such admission, and reads the balance. */
+    /**
+     * Charges every limit what was admitted within a tolerance, as of the last such admission, and reads the balance.
+     */
     record Spend(StoreCharge charge, long tokens, long atMicros) implements Correction {
         public List<Report> asReports() {
             return IntStream.range(0, charge.limits().size())

@@ -48,7 +48,8 @@ public final class Reply {
     }
 
     /**
-     * Reads the results of the batch's next command. An adjustment or a spend has one, with what it read of the budget afterwards.
+     * Reads the results of the batch's next command. An adjustment or a spend has one, with what it read of the budget
+     * afterwards.
      */
     public List<ChargeResult> next(Command command) {
         if (command instanceof Command.Decide decide) {
