@@ -3,24 +3,21 @@ package dev.ratelimit;
 import dev.ratelimit.store.ChargeResult;
 import dev.ratelimit.store.CompiledPolicy;
 import dev.ratelimit.store.Hold;
+import dev.ratelimit.store.Listeners;
 import dev.ratelimit.store.StoreCharge;
 import dev.ratelimit.store.StoreRequest;
 import dev.ratelimit.store.StoreRequest.Intent;
-import java.lang.System.Logger.Level;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** The one way from charges to a decision: finds each caller's limits, asks the store, and tells the listeners. */
 final class Decider {
-    private static final System.Logger LOG = System.getLogger(RateLimiter.class.getName());
-
     /** Keeps one decision's work on Redis short. */
     private static final int MAX_CHARGES = 100;
 
@@ -40,8 +37,7 @@ final class Decider {
     private final PoliciesInUse inUse;
     private final Store store;
     private final boolean enabled;
-    private final List<DecisionEventListener> listeners;
-    private final AtomicBoolean listenerHasFailed = new AtomicBoolean();
+    private final Listeners<DecisionEventListener> listeners;
 
     Decider(
             PolicyRegistry policies,
@@ -54,7 +50,7 @@ final class Decider {
         this.unknownNames = new UnknownNames(policies);
         this.store = store;
         this.enabled = enabled;
-        this.listeners = List.copyOf(listeners);
+        this.listeners = new Listeners<>("decision", listeners);
     }
 
     /** Unless it is complete already, the result completes on the executor. The listeners have yet to be told. */
@@ -89,16 +85,7 @@ final class Decider {
         List<ChargeResult> results = decision.results();
         for (int i = 0; i < results.size() && !listeners.isEmpty(); i++) {
             DecisionEvent event = new DecisionEvent(decision, results.get(i), decision.callerOf(i), route, store);
-            for (int j = 0; j < listeners.size(); j++) {
-                try {
-                    listeners.get(j).decided(event);
-                } catch (RuntimeException e) {
-                    LOG.log(
-                            listenerHasFailed.getAndSet(true) ? Level.DEBUG : Level.WARNING,
-                            "The decision listener failed",
-                            e);
-                }
-            }
+            listeners.tell(listener -> listener.decided(event));
         }
         return decision;
     }

@@ -133,7 +133,7 @@ public final class RateLimiter {
 
     /**
      * Starts work that {@link #finish} ends: the way to count failures or successes, and to take a place under a
-     * concurrency limit. If it lacks only tokens that other attempts hold, it waits for them for up to 5 s.
+     * concurrency limit. If it lacks only tokens that other attempts hold, it waits for them.
      */
     public Decision attempt(List<Charge> charges) {
         return reserve(Decision.unlimited(), charges, Duration.ZERO, true);

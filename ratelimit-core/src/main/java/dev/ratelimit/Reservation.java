@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  * @param last false if a later step may still refuse the request. The charges are then held: they start no ban, and
  *     requests that lack only these tokens wait for them. The last step, or {@link RateLimiter#finish}, confirms them.
  * @param mayWaitForHolds asked once, when the request lacks only tokens or a place that others hold, or finds its
- *     budget paused. If it says yes, the request waits: for tokens up to 5 s, and otherwise up to its max-wait.
+ *     budget paused. If it says yes, the request waits: for tokens until no wait on that budget has succeeded for 5 s, or 30 s in all, and otherwise up to its max-wait.
  * @param executor after any wait, runs the listeners and completes the result
  * @param route what the request or call is for, such as {@code GET /v1/items/{id}}; only listeners ask for it
  */

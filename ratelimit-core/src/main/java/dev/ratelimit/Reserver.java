@@ -4,11 +4,19 @@ import dev.ratelimit.store.ChargeResult;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLongArray;
 import org.jspecify.annotations.Nullable;
 
-/** Decides a request's steps: waits for tokens and places that others hold, and refunds or confirms the earlier steps. */
+/**
+ * Decides a request's steps: waits for tokens and places that others hold, and refunds or confirms the earlier steps.
+ */
 final class Reserver {
     private static final long LONGEST_WAIT_FOR_HOLDS_MICROS = 5_000_000;
+
+    /** Sixty slow logins pass a limit of five in twelve rounds, so a wait goes on while others' waits succeed. */
+    private static final long LONGEST_MOVING_WAIT_MICROS = 30_000_000;
+
+    private static final int SLOTS = 1024;
 
     // Most holds end within a few round trips, so a waiting request first asks again soon, and then less often.
     private static final long FIRST_BACK_OFF_MICROS = 2_000;
@@ -17,6 +25,10 @@ final class Reserver {
     private final Decider decider;
     private final Corrections corrections;
     private final HoldRenewer renewer;
+    private final long origin = System.nanoTime();
+
+    /** When a wait last ended in admission, by a hash of the budget. A collision only lets a request wait longer. */
+    private final AtomicLongArray movedAtMicros = new AtomicLongArray(SLOTS);
 
     Reserver(Decider decider, Corrections corrections, HoldRenewer renewer) {
         this.decider = decider;
@@ -35,6 +47,16 @@ final class Reserver {
 
     private static boolean isPause(ChargeResult refusal) {
         return refusal.banLeftMicros() > 0 && refusal.charge().policy().isPausable();
+    }
+
+    private static int slotOf(ChargeResult result) {
+        return (31 * result.charge().policy().id().hashCode()
+                        + result.charge().caller().hashCode())
+                & (SLOTS - 1);
+    }
+
+    private long nowMicros() {
+        return (System.nanoTime() - origin) / 1000;
     }
 
     /** One step's tries, until it is admitted or finally refused. */
@@ -63,6 +85,9 @@ final class Reserver {
                 return;
             }
             Decision decision = backOffMicros > 0 ? last.afterWaiting() : last;
+            if (backOffMicros > 0 && last.allowed()) {
+                last.results().forEach(each -> movedAtMicros.set(slotOf(each), nowMicros()));
+            }
             if (!decision.allowed()) {
                 corrections.apply(step.earlier(), Receipts::refund);
             } else if (step.last() && step.earlier() != Decision.unlimited()) {
@@ -98,7 +123,16 @@ final class Reserver {
             if (refusal.source() == ChargeResult.Source.UNAVAILABLE || refusal.certainRetryMicros() > 0) {
                 return 0;
             }
-            return refusal.lacksPlace() ? maxWaitLeft : LONGEST_WAIT_FOR_HOLDS_MICROS - waitedMicros;
+            if (refusal.lacksPlace()) {
+                return maxWaitLeft;
+            }
+            Policy policy = refusal.charge().policy();
+            if (policy.algorithm() == Algorithm.LEAKY_BUCKET && !policy.count().dependsOnEnding()) {
+                // The held tokens are turns in the queue, which do not come back.
+                return 0;
+            }
+            long stillMicros = Math.min(waitedMicros, nowMicros() - movedAtMicros.get(slotOf(refusal)));
+            return Math.min(LONGEST_WAIT_FOR_HOLDS_MICROS - stillMicros, LONGEST_MOVING_WAIT_MICROS - waitedMicros);
         }
 
         /** Unless a budget is paused, the time is partly random, so that requests do not all return together. */

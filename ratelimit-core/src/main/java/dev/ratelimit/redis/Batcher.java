@@ -155,7 +155,9 @@ final class Batcher {
         unsent.forEach(this::notRun);
     }
 
-    /** Finds out what became of the calls that an outage cut short, and sends again those that still wait. It blocks. */
+    /**
+     * Finds out what became of the calls that an outage cut short, and sends again those that still wait. It blocks.
+     */
     void recover(Session opened, Duration timeout) {
         for (BatchCall call; (call = inDoubt.peek()) != null; inDoubt.remove()) {
             if (call.canBeAskedAfter()) {
@@ -249,7 +251,7 @@ final class Batcher {
         }
         // The next call goes first, so that Redis works while this one's threads are woken.
         sendWhileDue(due);
-        tellListeners(call.jobs.size(), tripNanos);
+        settings.listeners().tell(listener -> listener.called(call.jobs.size(), tripNanos));
         try {
             Reply reply = call.read(bytes);
             clock.observe(reply.atMicros(), call.createdMicros);
@@ -257,16 +259,6 @@ final class Batcher {
         } catch (RuntimeException e) {
             call.jobs.forEach(job -> job.completeExceptionally(e));
             throw new StoreUnavailableException("its reply could not be read", e);
-        }
-    }
-
-    private void tellListeners(int jobs, long nanos) {
-        for (CallListener listener : settings.listeners()) {
-            try {
-                listener.called(jobs, nanos);
-            } catch (RuntimeException e) {
-                LOG.log(Level.DEBUG, "A call listener failed", e);
-            }
         }
     }
 

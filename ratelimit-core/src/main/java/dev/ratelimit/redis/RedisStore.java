@@ -9,6 +9,7 @@ import dev.ratelimit.redis.script.KeyLayout;
 import dev.ratelimit.redis.script.ScriptClock;
 import dev.ratelimit.store.Adjustment;
 import dev.ratelimit.store.ChargeResult;
+import dev.ratelimit.store.Listeners;
 import dev.ratelimit.store.OverrideStore;
 import dev.ratelimit.store.PageStore;
 import dev.ratelimit.store.StoreCharge;
@@ -74,7 +75,7 @@ public final class RedisStore implements Store {
                 new Watchdog(timer, connector, builder.timeout),
                 clock,
                 builder.tripNanos,
-                List.copyOf(builder.listeners),
+                new Listeners<>("call", builder.listeners),
                 background,
                 this::checkAllShards,
                 policyUsers,

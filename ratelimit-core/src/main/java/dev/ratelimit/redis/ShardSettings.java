@@ -1,7 +1,7 @@
 package dev.ratelimit.redis;
 
 import dev.ratelimit.redis.script.ScriptClock;
-import java.util.List;
+import dev.ratelimit.store.Listeners;
 import java.util.concurrent.Executor;
 import java.util.function.LongSupplier;
 import java.util.function.UnaryOperator;
@@ -19,7 +19,7 @@ record ShardSettings(
         Watchdog watchdog,
         ScriptClock clock,
         LongSupplier tripNanos,
-        List<CallListener> listeners,
+        Listeners<CallListener> listeners,
         Executor background,
         Runnable onSlowCall,
         PolicyUsers policyUsers,

@@ -15,6 +15,7 @@ import dev.ratelimit.testing.Crowd;
 import dev.ratelimit.testing.Waits;
 import java.time.Duration;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -110,6 +111,21 @@ interface AttemptContract extends Contract {
         t.after("5s").reserve(1).ends(FAILURE);
         t.after("5s").reserve(1).admitted().ends(FAILURE);
         t.reserve(1).refusedFor("1d").banned(true);
+    }
+
+    @Test
+    @Tag("slow")
+    default void slowLoginsWaitForAsLongAsTheQueueMoves() {
+        Timeline t = timeline(api(SLIDING_LOG, "5/15m").count(Count.FAILURES));
+
+        List<Decision> logins = Crowd.run(60, i -> {
+            Decision login = t.limiter().attempt(t.charges(1));
+            Waits.pause(Duration.ofMillis(500));
+            t.limiter().finish(login, SUCCESS);
+            return login;
+        });
+
+        assertThat(logins).allMatch(Decision::allowed);
     }
 
     @Test

@@ -7,8 +7,10 @@ import dev.ratelimit.Decision;
 import dev.ratelimit.Ending;
 import dev.ratelimit.Policy;
 import dev.ratelimit.testing.Waits;
+import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Semaphore;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.junit.jupiter.api.Test;
 
 /** Charges that are held until a later stage has admitted the request. */
@@ -41,6 +43,19 @@ interface StageContract extends Contract {
         t.ask(1).settle(500);
 
         t.ask(1).refusedFor("1h");
+    }
+
+    @Test
+    default void nobodyWaitsForALeakyBucketsTurnsToComeBack() {
+        Timeline t = timeline(api(Algorithm.LEAKY_BUCKET, "1/h").maxWait(Duration.ZERO));
+        t.earlyStage(1).admitted();
+        AtomicBoolean waited = new AtomicBoolean();
+
+        assertThat(t.waitingForHolds(Decision.unlimited(), () -> waited.set(true))
+                        .join()
+                        .allowed())
+                .isFalse();
+        assertThat(waited).isFalse();
     }
 
     @Test
