@@ -83,7 +83,11 @@ final class MethodCall implements Call.Target {
         if (result instanceof CompletionStage<?> stage) {
             return endAfter(stage, call);
         }
-        call.end(null);
+        if (result instanceof Future<?> future && call.decision().hasHolds()) {
+            PlainFutures.endAfter(future, call);
+        } else {
+            call.end(null);
+        }
         return result;
     }
 

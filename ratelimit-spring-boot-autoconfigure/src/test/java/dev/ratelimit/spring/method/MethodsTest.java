@@ -17,6 +17,8 @@ import java.util.List;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.Future;
+import java.util.concurrent.FutureTask;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BiConsumer;
 import org.junit.jupiter.api.Test;
@@ -175,6 +177,23 @@ class MethodsTest {
     }
 
     @Test
+    void aPlainFutureHoldsItsPlaceUntilItEndsAndItsExceptionIsAFailure() {
+        run((service, limiter) -> {
+            FutureTask<String> work = new FutureTask<>(() -> {
+                throw new IOException();
+            });
+            assertThat(service.submit(work)).isSameAs(work);
+            assertThatThrownBy(service.stream(Flux.empty())::blockLast).hasMessageContaining("TOO_MANY_CONCURRENT");
+
+            work.run();
+
+            Waits.eventually().until(() -> limiter.peek("alone", "").remaining() == 1);
+            assertThat(service.submitAs("a", work)).isDone();
+            assertThat(limiter.peek("failures", "a").remaining()).isEqualTo(1);
+        });
+    }
+
+    @Test
     void aScheduledRunIsSkipped() {
         run((service, limiter) -> {
             service.sweep();
@@ -266,6 +285,16 @@ class MethodsTest {
 
         @RateLimited("alone")
         CompletableFuture<String> alone(CompletableFuture<String> work) {
+            return work;
+        }
+
+        @RateLimited("alone")
+        Future<String> submit(Future<String> work) {
+            return work;
+        }
+
+        @RateLimited(policy = "failures", key = "#id")
+        Future<String> submitAs(String id, Future<String> work) {
             return work;
         }
 
