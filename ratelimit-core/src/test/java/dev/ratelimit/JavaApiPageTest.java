@@ -19,7 +19,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-/** Runs the examples in docs/java-api.md. */
+/** Runs the fragments in docs/java-api.md. The starter's JavaExamplesTest compiles its whole classes. */
 class JavaApiPageTest {
     private final TestClock clock = new TestClock();
     private final RateLimiter limiter = RateLimiter.builder(MemoryStore.create(clock))
@@ -30,7 +30,7 @@ class JavaApiPageTest {
     @Test
     void everyExampleOnThePageIsInThisFile() throws IOException {
         String source = Files.readString(Path.of("src/test/java/dev/ratelimit/JavaApiPageTest.java"));
-        List<String> examples = Pattern.compile("```java(.*?)```", Pattern.DOTALL)
+        List<String> examples = Pattern.compile("```java\\R(?!import )(.*?)```", Pattern.DOTALL)
                 .matcher(Files.readString(Path.of("../docs/java-api.md")))
                 .results()
                 .map(example -> example.group(1).replaceAll("\\s", ""))

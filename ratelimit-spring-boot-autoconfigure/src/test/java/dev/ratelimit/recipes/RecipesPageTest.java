@@ -25,7 +25,7 @@ class RecipesPageTest {
                 .isNotEmpty()
                 .allSatisfy(listing -> assertThat(listing.group(2))
                         .isEqualTo(Recipes.read(PAGE.resolveSibling(listing.group(1)))
-                                .replaceAll("(?m)^(package|import) .*\n+", "")));
+                                .replaceAll("(?m)^package .*\n+", "")));
         assertThat(LISTING.matcher(page).replaceAll("")).doesNotContain("```");
     }
 

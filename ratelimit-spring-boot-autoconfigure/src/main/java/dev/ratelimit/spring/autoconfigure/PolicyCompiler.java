@@ -116,7 +116,13 @@ final class PolicyCompiler {
                 policy.plan(plan, rejoined(plans.getOrDefault(plan, List.of())));
             }
             return new Configured(
-                    policy.build(), key, given.paths(), given.exclude(), urls(prefix + "urls", given, key), refundOn);
+                    policy.build(),
+                    key,
+                    given.paths(),
+                    given.exclude(),
+                    urls(prefix + "urls", given, key),
+                    refundOn,
+                    given.usedFromJava());
         } catch (InvalidPolicyException e) {
             String value = switch (e.setting()) {
                 case "max-wait" -> given.maxWait();

@@ -85,11 +85,12 @@ public record RateLimitProperties(
      * @param limit One limit or several, such as 60/min, 10/s burst 50 or 3 concurrent. All must hold.
      * @param key Whose budget it is. Required with paths. It defaults to global with urls, and otherwise to user.
      * @param algorithm How the limit is counted.
-     * @param paths Requests that meet the policy, each [METHOD ]pattern.
-     * @param exclude Requests that do not, each [METHOD ]pattern.
-     * @param urls Outgoing calls that meet the policy, each a pattern such as https://api.partner.example/**.
+     * @param paths Requests that the policy applies to, each [METHOD ]pattern.
+     * @param exclude Requests that it does not apply to, each [METHOD ]pattern.
+     * @param urls Outgoing calls that the policy applies to, each a pattern such as https://api.partner.example/**.
+     * @param usedFromJava Whether code passes the policy to RateLimiter, so that start-up need not warn that it is unused.
      * @param count What is counted.
-     * @param maxWait Longest time to hold a request for its turn instead of refusing it. Defaults to 30s with urls.
+     * @param maxWait Longest time to queue a request instead of refusing it. Defaults to 30s with urls.
      * @param plans Other limits, or unlimited, by plan.
      * @param planFrom Claim that gives the caller's plan, as claim:plan, in place of roles and resolvers.
      * @param refundOn Statuses, such as 304, or classes, such as 5xx, whose requests are refunded.
@@ -106,6 +107,7 @@ public record RateLimitProperties(
             @DefaultValue List<String> paths,
             @DefaultValue List<String> exclude,
             @DefaultValue List<String> urls,
+            @DefaultValue("false") boolean usedFromJava,
             @DefaultValue("cost") Count count,
             @Nullable String maxWait,
             @DefaultValue Map<String, List<String>> plans,

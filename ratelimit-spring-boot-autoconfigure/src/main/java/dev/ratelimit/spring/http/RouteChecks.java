@@ -159,20 +159,22 @@ final class RouteChecks {
                 .forEach(handler ->
                         handler.value().limits().policies().forEach(policy -> note.accept(policy, handler.rule())));
         List<String> lines = new ArrayList<>();
-        List<String> unreached = new ArrayList<>();
+
         reach.forEach((name, paths) -> {
             KeyedPolicy policy = routes.policies().find(name);
             if (policy != null && !paths.isEmpty()) {
                 lines.add(describe(policy, paths));
-            } else if (!routes.isReachedWithoutPaths(name)) {
-                unreached.add(name);
             }
         });
         LOG.info("Rate limits on requests: "
                 + (lines.isEmpty() ? "none" : "\n  " + shorten(lines, LOGGED_POLICIES, "\n  ")));
+        List<String> unreached = routes.policiesForRequestsOnly()
+                .filter(name -> reach.getOrDefault(name, Set.of()).isEmpty())
+                .toList();
         if (!unreached.isEmpty()) {
             LOG.warn("No path or annotation reaches the policies " + unreached
-                    + ", so they limit only what the application passes to RateLimiter");
+                    + ", so they limit only what the application passes to RateLimiter."
+                    + " If that is meant, give each used-from-java: true");
         }
     }
 

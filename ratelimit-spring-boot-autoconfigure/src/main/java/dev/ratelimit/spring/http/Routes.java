@@ -107,8 +107,12 @@ public final class Routes {
         return handler instanceof HandlerMethod method ? handlers.limitsOf(method, route) : MethodLimits.NONE;
     }
 
-    boolean isReachedWithoutPaths(String policy) {
-        return compiled.isReachedWithoutPaths(policy);
+    /** The configured policies that need paths or a handler to be of any use. */
+    Stream<String> policiesForRequestsOnly() {
+        return compiled.settings().configured().stream()
+                .filter(given -> !given.usedFromJava())
+                .map(given -> given.policy().name())
+                .filter(name -> !compiled.isReachedWithoutPaths(name));
     }
 
     KeyedPolicies policies() {

@@ -27,7 +27,8 @@ public record PolicySettings(
             List<String> paths,
             List<String> exclude,
             List<UrlPattern> urls,
-            Statuses refundOn) {
+            Statuses refundOn,
+            boolean usedFromJava) {
         public String property(String setting) {
             return "ratelimit.policies." + policy.name() + "." + setting;
         }

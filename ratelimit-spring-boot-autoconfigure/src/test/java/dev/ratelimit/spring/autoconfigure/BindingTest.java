@@ -177,11 +177,13 @@ class BindingTest {
                 ratelimit.policies:
                   api: { limit: 60/min, key: api-key, paths: [GET /v1/**, /shop/cart], mode: shadow }
                   forgotten: { limit: 1/s }
+                  payments: { limit: 5/h, used-from-java: true }
                 """)
                 .run(context -> assertThat(log)
                         .contains(
                                 "api: [60/min] token-bucket by api-key on GET /v1/**, /shop/cart (shadow)",
                                 "No path or annotation reaches the policies [forgotten]",
+                                "give each used-from-java: true",
                                 "/shop/cart starts with the context path"));
     }
 }

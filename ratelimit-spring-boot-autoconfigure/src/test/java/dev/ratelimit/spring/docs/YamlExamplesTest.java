@@ -15,7 +15,6 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.Pattern;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.Named;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -46,21 +45,15 @@ class YamlExamplesTest {
 
     static List<Named<String>> examples() throws IOException {
         List<Named<String>> examples = new ArrayList<>();
-        try (Stream<Path> top = Files.list(Path.of(".."));
-                Stream<Path> docs = Files.walk(Path.of("../docs"))) {
-            for (Path page : Stream.concat(top, docs)
-                    .filter(file -> file.toString().endsWith(".md"))
-                    .sorted()
-                    .toList()) {
-                String text = Files.readString(page);
-                YAML.matcher(text).results().forEach(block -> {
-                    String yaml = block.group(1).stripTrailing().stripIndent();
-                    if (OURS.matcher(yaml).find()) {
-                        long line = text.substring(0, block.start(1)).lines().count();
-                        examples.add(Named.of(page.getFileName() + ":" + line, yaml));
-                    }
-                });
-            }
+        for (Path page : Manual.pages()) {
+            String text = Files.readString(page);
+            YAML.matcher(text).results().forEach(block -> {
+                String yaml = block.group(1).stripTrailing().stripIndent();
+                if (OURS.matcher(yaml).find()) {
+                    long line = text.substring(0, block.start(1)).lines().count();
+                    examples.add(Named.of(page.getFileName() + ":" + line, yaml));
+                }
+            });
         }
         return examples;
     }
