@@ -55,6 +55,44 @@
       <artifactId>spring-boot-starter-security</artifactId>
     </dependency>
     <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-starter-webflux</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-starter-actuator</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-restclient</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-starter-aspectj</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.cloud</groupId>
+      <artifactId>spring-cloud-gateway-server-webflux</artifactId>
+      <version>5.1.0</version>
+      <scope>provided</scope>
+      <exclusions>
+        <exclusion>
+          <groupId>org.springframework.boot</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>io.github.resilience4j</groupId>
+      <artifactId>resilience4j-spring6</artifactId>
+      <version>2.4.0</version>
+    </dependency>
+    <dependency>
+      <groupId>io.github.resilience4j</groupId>
+      <artifactId>resilience4j-ratelimiter</artifactId>
+      <version>2.4.0</version>
+    </dependency>
+    <dependency>
       <groupId>org.springframework</groupId>
       <artifactId>spring-test</artifactId>
     </dependency>
@@ -115,23 +153,18 @@
         <artifactId>maven-dependency-plugin</artifactId>
         <version>3.8.1</version>
         <executions>
-          <!-- Only the script, since the rest of the jar would configure a gateway in the benchmark's server. -->
+          <!-- Without the jar's auto-configuration, which would turn each of the benchmark's servers into a gateway. -->
           <execution>
-            <id>gateway-script</id>
-            <phase>process-resources</phase>
+            <id>gateway</id>
+            <phase>package</phase>
             <goals>
-              <goal>unpack</goal>
+              <goal>unpack-dependencies</goal>
             </goals>
             <configuration>
-              <artifactItems>
-                <artifactItem>
-                  <groupId>org.springframework.cloud</groupId>
-                  <artifactId>spring-cloud-gateway-server-webflux</artifactId>
-                  <version>5.1.0</version>
-                  <includes>META-INF/scripts/request_rate_limiter.lua</includes>
-                  <outputDirectory>${project.build.outputDirectory}</outputDirectory>
-                </artifactItem>
-              </artifactItems>
+              <includeArtifactIds>spring-cloud-gateway-server-webflux</includeArtifactIds>
+              <includes>org/**,META-INF/scripts/*</includes>
+              <outputDirectory>${project.build.directory}/gateway</outputDirectory>
+              <markersDirectory>${project.build.directory}/gateway</markersDirectory>
             </configuration>
           </execution>
           <execution>
@@ -141,6 +174,7 @@
               <goal>build-classpath</goal>
             </goals>
             <configuration>
+              <includeScope>runtime</includeScope>
               <outputFile>${project.build.directory}/class-path</outputFile>
             </configuration>
           </execution>

@@ -7,12 +7,17 @@ import io.lettuce.core.api.sync.RedisCommands;
 
 /** The one Redis that all contenders use, and what it reports about itself. */
 final class BenchRedis implements AutoCloseable {
-    private final RedisProcess process = RedisProcess.start();
+    final RedisProcess process = RedisProcess.start();
     private final RedisClient client = Clients.lettuce(process.uri());
     private final RedisCommands<String, String> commands = client.connect().sync();
 
     RedisURI uri() {
         return process.uri();
+    }
+
+    /** Points a Spring application at it. */
+    String property() {
+        return "spring.data.redis.url=redis://" + uri().getHost() + ":" + uri().getPort();
     }
 
     /** A race on an empty Redis. */
@@ -43,7 +48,7 @@ final class BenchRedis implements AutoCloseable {
 
     /** The bytes that keys take, without the buffers of connections. Redis first gets time to finish rehashing. */
     long dataBytes() throws InterruptedException {
-        Thread.sleep(2000);
+        Thread.sleep(1500);
         String info = commands.info("memory");
         return Long.parseLong(field(info, "used_memory")) - Long.parseLong(field(info, "mem_clients_normal"));
     }

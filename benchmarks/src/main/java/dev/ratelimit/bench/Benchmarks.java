@@ -1,68 +1,96 @@
 package dev.ratelimit.bench;
 
 import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.Callable;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
 
-/** Runs the sections named as arguments, or all, and writes each between its two markers in the performance page. */
+/** Runs the sections named as arguments, or all. The one argument {@code publish} copies their figures to the manual. */
 public final class Benchmarks {
-    static final Path DOCS = Path.of("..", "docs");
-
     private Benchmarks() {}
 
-    public static void main(String[] arguments) throws Exception {
-        try (BenchRedis redis = new BenchRedis()) {
-            Map<String, Callable<String>> sections = sections(redis);
-            List<String> chosen = arguments.length == 0 ? List.copyOf(sections.keySet()) : List.of(arguments);
-            if (!sections.keySet().containsAll(chosen)) {
-                throw new IllegalArgumentException("The sections are " + sections.keySet());
-            }
-            for (Map.Entry<String, Callable<String>> section : sections.entrySet()) {
-                if (chosen.contains(section.getKey())) {
-                    write(section.getKey(), section.getValue().call());
+    public static void main(String[] arguments) throws IOException, InterruptedException {
+        if (List.of(arguments).equals(List.of("publish"))) {
+            Figures.publish();
+        } else {
+            try (BenchRedis redis = new BenchRedis()) {
+                Map<String, Callable<String>> sections = sections(redis);
+                List<String> chosen = arguments.length == 0 ? List.copyOf(sections.keySet()) : List.of(arguments);
+                if (!sections.keySet().containsAll(chosen)) {
+                    throw new IllegalArgumentException("The sections are " + sections.keySet());
                 }
+                run(sections, chosen);
             }
         }
+        Figures.failures().forEach(failure -> System.err.println("Failed: " + failure));
+        // Also ends what a failed section left running.
+        System.exit(Figures.failures().isEmpty() ? 0 : 1);
     }
 
+    /** The most important come first, since a run that is out of time leaves out the last. */
     private static Map<String, Callable<String>> sections(BenchRedis redis) {
-        Map<String, Callable<String>> sections = new LinkedHashMap<>();
         ApiSections api = new ApiSections(redis);
-        sections.put("api", api::throughput);
-        sections.put("latency", api::latency);
-        sections.put("redis-memory", api::memory);
+        HttpSections http = new HttpSections(redis);
+        ToleranceSections tolerance = new ToleranceSections(redis);
         VariantSections variants = new VariantSections(redis);
-        sections.put("algorithms", variants::algorithms);
-        sections.put("threads", variants::threads);
-        sections.put("virtual-threads", VirtualThreads::inAnotherJvm);
+        MethodSections methods = new MethodSections(redis);
+        Map<String, Callable<String>> sections = new LinkedHashMap<>();
+        sections.put("api", api::throughput);
+        sections.put("http", http::throughput);
+        sections.put("webflux", http::webFlux);
+        sections.put("http-virtual-threads", http::onVirtualThreads);
+        sections.put("latency", api::latency);
         sections.put("distance", variants::distance);
-        sections.put("callers", variants::callers);
+        sections.put("distance-tolerant", tolerance::distance);
+        sections.put("zipf", tolerance::zipf);
+        sections.put("excess", new Excess(redis)::measure);
+        sections.put("start-up", http::startUp);
+        sections.put("invented-keys", api::inventedKeys);
+        sections.put("methods", methods::annotations);
+        sections.put("outgoing", methods::outgoing);
+        sections.put("concurrency", new Concurrency(redis)::measure);
         sections.put("clients", variants::clients);
         sections.put("cluster", VariantSections::cluster);
-        HttpSections http = new HttpSections(redis);
-        sections.put("http", http::throughput);
+        sections.put("catch-up", CatchUp::measure);
+        sections.put("overrides", new ManyOverrides(redis)::measure);
         sections.put("http-security", http::behindSecurity);
-        sections.put("start-up", http::startUp);
-        sections.put("gate", MicroSections::gate);
-        sections.put("memory-store", MicroSections::memoryStore);
+        sections.put("threads", variants::threads);
+        sections.put("virtual-threads", VirtualThreads::inAnotherJvm);
+        sections.put("algorithms", variants::algorithms);
+        sections.put("redis-memory", api::memory);
+        sections.put("callers", variants::callers);
         sections.put("accuracy", Accuracy::slidingWindow);
+        sections.put("memory-store", MicroSections::memoryStore);
+        sections.put("gate", MicroSections::gate);
         return sections;
     }
 
-    private static void write(String section, String figures) throws IOException {
-        System.out.println(figures);
-        Path page = DOCS.resolve("performance.md");
-        String text = Files.readString(page);
-        String opening = "<!-- " + section + " -->\n";
-        int from = text.indexOf(opening);
-        int to = text.indexOf("<!-- /" + section + " -->");
-        if (from < 0 || to < from) {
-            throw new IOException(page + " has no markers for the section " + section);
+    private static void run(Map<String, Callable<String>> sections, List<String> chosen)
+            throws IOException, InterruptedException {
+        long deadline = System.nanoTime() + Pace.LONGEST_RUN.toNanos();
+        for (int i = 0; i < chosen.size(); i++) {
+            String name = chosen.get(i);
+            long began = System.nanoTime();
+            Figures.beginSection();
+            FutureTask<String> section = new FutureTask<>(Objects.requireNonNull(sections.get(name)));
+            new Thread(section, name).start();
+            try {
+                Figures.save(name, section.get(deadline - began, TimeUnit.NANOSECONDS));
+            } catch (ExecutionException e) {
+                Figures.fail(name, Objects.requireNonNullElse(e.getCause(), e));
+                Figures.save(name, "");
+            } catch (TimeoutException e) {
+                Figures.fail("No time was left for " + String.join(" ", chosen.subList(i, chosen.size())), e);
+                ProcessHandle.current().descendants().forEach(ProcessHandle::destroyForcibly);
+                return;
+            }
+            System.err.println(name + " took " + TimeUnit.NANOSECONDS.toSeconds(System.nanoTime() - began) + " s\n");
         }
-        Files.writeString(page, text.substring(0, from) + opening + figures + text.substring(to));
     }
 }

@@ -1,18 +1,18 @@
 package dev.ratelimit.bench;
 
 import java.io.IOException;
-import java.nio.file.Files;
 import java.util.Comparator;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.function.Function;
 
-/** Us against the peers on each scenario, as tables and a chart. Each list of results starts with ours. */
+/** Us against the peers on each scenario, as tables and a chart. Exact and tolerant figures are kept apart. */
 final class Comparison {
     private static final int ROW_PIXELS = 20;
-    private static final int LABEL_PIXELS = 150;
-    private static final int BAR_PIXELS = 440;
+    private static final int LABEL_PIXELS = 170;
+    private static final int BAR_PIXELS = 420;
 
     private final Map<Scenario, List<Result>> results = new EnumMap<>(Scenario.class);
 
@@ -20,41 +20,67 @@ final class Comparison {
         results.put(scenario, raced);
     }
 
-    String publish(String chartFile) throws IOException {
-        Files.writeString(Benchmarks.DOCS.resolve(chartFile), chart());
-        Table summary = new Table(
-                "Scenario",
-                Contender.OURS,
-                "Fastest peer",
-                "Ratio",
-                "Ratio to Bucket4j's better mode",
-                "Redis CPU to the fastest peer's");
+    String exact(String chartFile) throws IOException {
+        Map<Scenario, List<Result>> exact = new EnumMap<>(Scenario.class);
+        results.forEach((scenario, raced) -> exact.put(
+                scenario,
+                raced.stream().filter(result -> result.role().isExact()).toList()));
+        Figures.saveFile(chartFile, chart(exact));
+        Table summary = summary(Contender.OURS, "Ratio to Bucket4j's best mode");
         Table details = new Table("Scenario", "Contender", Result.COLUMNS);
-        results.forEach((scenario, raced) -> {
-            double ours = raced.get(0).perSecond();
-            Result peer = fastestPeer(raced, "");
-            summary.row(
-                    scenario.title,
-                    Result.figure(ours) + "/s",
-                    peer.name() + ", " + Result.figure(peer.perSecond()) + "/s",
-                    "**" + Table.ratio(ours, peer.perSecond()) + "**",
-                    Table.ratio(ours, fastestPeer(raced, "Bucket4j").perSecond()),
-                    Table.ratio(raced.get(0).redisMicrosPerDecision(), peer.redisMicrosPerDecision()));
+        exact.forEach((scenario, raced) -> {
+            summarise(
+                    summary,
+                    scenario,
+                    raced,
+                    Role.MAIN,
+                    ours -> Table.ratio(
+                            ours.perSecond(), fastestPeer(raced, "Bucket4j").perSecond()));
             raced.forEach(result -> details.row(scenario.shortTitle(), result.name(), result.cells()));
         });
         return summary + "\n![Requests per second, by scenario and contender](" + chartFile + ")\n\n" + details;
     }
 
+    /** The fastest peer may be an exact one here too. */
+    String tolerant() {
+        Table summary = summary(Tolerant.NAME, "Decisions and reports sent to Redis for each request");
+        Table details = new Table("Scenario", "Contender", Result.COLUMNS);
+        results.forEach((scenario, raced) -> {
+            summarise(summary, scenario, raced, Role.TOLERANT, ours -> Result.figure(ours.sentPerRequest()));
+            raced.stream()
+                    .filter(result -> !result.role().isExact())
+                    .forEach(result -> details.row(scenario.shortTitle(), result.name(), result.cells()));
+        });
+        return summary + "\n" + details;
+    }
+
+    private static Table summary(String ours, String ownColumn) {
+        return new Table("Scenario", ours, "Fastest peer", "Ratio", ownColumn, "Redis CPU to the fastest peer's");
+    }
+
+    private static void summarise(
+            Table summary, Scenario scenario, List<Result> raced, Role ourRole, Function<Result, String> ownCell) {
+        raced.stream().filter(result -> result.role() == ourRole).forEach(ours -> {
+            Result peer = fastestPeer(raced, "");
+            summary.row(
+                    scenario.title,
+                    Result.figure(ours.perSecond()) + "/s",
+                    peer.name() + ", " + Result.figure(peer.perSecond()) + "/s",
+                    "**" + Table.ratio(ours.perSecond(), peer.perSecond()) + "**",
+                    ownCell.apply(ours),
+                    Table.ratio(ours.redisMicrosPerDecision(), peer.redisMicrosPerDecision()));
+        });
+    }
+
     private static Result fastestPeer(List<Result> raced, String prefix) {
         return raced.stream()
-                .filter(result -> Contender.peers().containsKey(result.name()))
-                .filter(result -> result.name().startsWith(prefix))
+                .filter(result -> result.role().isPeer() && result.name().startsWith(prefix))
                 .max(Comparator.comparingDouble(Result::perSecond))
                 .orElseThrow();
     }
 
     /** Each scenario has its own scale, which starts at zero. */
-    private String chart() {
+    private static String chart(Map<Scenario, List<Result>> results) {
         StringBuilder shapes = new StringBuilder();
         int y = 8;
         for (Map.Entry<Scenario, List<Result>> entry : results.entrySet()) {
@@ -67,7 +93,7 @@ final class Comparison {
             for (Result result : entry.getValue()) {
                 y += ROW_PIXELS;
                 long width = Math.max(1, Math.round(BAR_PIXELS * result.perSecond() / longest));
-                String colour = result.name().equals(Contender.OURS) ? "#1f6feb" : "#afb8c1";
+                String colour = result.name().startsWith(Contender.OURS) ? "#1f6feb" : "#afb8c1";
                 shapes.append(text(LABEL_PIXELS - 8, y, "text-anchor=\"end\"", result.name()))
                         .append(String.format(
                                 Locale.ROOT,

@@ -116,6 +116,7 @@ public class GateBenchmark {
                 "server.address=" + RedisProcess.HOST,
                 "logging.level.root=error",
                 "spring.main.banner-mode=off",
+                Part.WITHOUT_METERS,
                 "ratelimit.store=memory"));
         for (int i = 0; i < policies; i++) {
             String policy = "ratelimit.policies.p" + i;

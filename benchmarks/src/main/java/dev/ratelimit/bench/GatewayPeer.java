@@ -18,13 +18,22 @@ final class GatewayPeer extends Peer {
         super(tiers);
         client = Clients.lettuce(redis);
         commands = client.connect().sync();
-        sha = commands.scriptLoad(Programs.resource("META-INF/scripts/request_rate_limiter.lua"));
+        sha = commands.scriptLoad(script());
         arguments = tiers.stream().map(tier -> arguments(tier.limit())).toList();
+    }
+
+    static String script() {
+        return Programs.resource("META-INF/scripts/request_rate_limiter.lua");
+    }
+
+    /** Gateway's rate is whole tokens a second, and at least one. */
+    static int perSecond(Limit limit) {
+        return Math.toIntExact(Math.max(1, limit.tokens() / limit.period().toSeconds()));
     }
 
     /** The rate a second, the capacity, no time (so that Redis's is used) and the cost. */
     private static String[] arguments(Limit limit) {
-        return new String[] {"" + limit.tokens() / limit.period().toSeconds(), "" + limit.tokens(), "", "1"};
+        return new String[] {"" + perSecond(limit), "" + limit.tokens(), "", "1"};
     }
 
     @Override

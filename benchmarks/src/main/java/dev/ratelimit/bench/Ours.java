@@ -6,16 +6,19 @@ import dev.ratelimit.Decision;
 import dev.ratelimit.Policy;
 import dev.ratelimit.RateLimiter;
 import dev.ratelimit.Store;
+import dev.ratelimit.StoreStatus;
 import dev.ratelimit.redis.LettuceConnector;
 import dev.ratelimit.redis.RedisStore;
+import dev.ratelimit.redis.ScriptConnector;
 import io.lettuce.core.RedisURI;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.LongAdder;
 
 /** This project's limiter with its default settings. */
-final class Ours implements Contender {
+final class Ours implements Contender, Tolerant {
     private static final AtomicInteger NAMESPACES = new AtomicInteger();
 
     /** Long enough for a slow leaky bucket to admit all of a race. */
@@ -25,20 +28,28 @@ final class Ours implements Contender {
     private final Store store;
     private final List<Tier> tiers;
     private final long cost;
+    private final LongAdder sent = new LongAdder();
 
     Ours(RedisURI redis, List<Tier> tiers) {
         this(store(redis), tiers, Algorithm.TOKEN_BUCKET, 1);
     }
 
     Ours(RedisStore.Builder storeBuilder, List<Tier> tiers, Algorithm algorithm, long cost) {
-        this.store =
-                storeBuilder.namespace("app" + NAMESPACES.incrementAndGet()).build();
+        this(storeBuilder, tiers, algorithm, cost, 0);
+    }
+
+    private Ours(RedisStore.Builder storeBuilder, List<Tier> tiers, Algorithm algorithm, long cost, double tolerance) {
+        this.store = storeBuilder
+                .callListener((decisions, nanos) -> sent.add(decisions))
+                .build();
         this.tiers = tiers;
         this.cost = cost;
         limiter = RateLimiter.builder(store).build();
         for (Tier tier : tiers) {
-            Policy.Builder policy =
-                    Policy.named(tier.name()).limit(List.of(tier.limit())).algorithm(algorithm);
+            Policy.Builder policy = Policy.named(tier.name())
+                    .limit(List.of(tier.limit()))
+                    .algorithm(algorithm)
+                    .tolerance(tolerance);
             if (algorithm == Algorithm.LEAKY_BUCKET) {
                 policy.maxWait(QUEUE);
             }
@@ -46,8 +57,34 @@ final class Ours implements Contender {
         }
     }
 
+    static Ours tolerant(RedisURI redis, List<Tier> tiers) {
+        return tolerant(redis, newNamespace(), tiers);
+    }
+
+    static Ours tolerant(RedisURI redis, String namespace, List<Tier> tiers) {
+        return new Ours(store(redis).namespace(namespace), tiers, Algorithm.TOKEN_BUCKET, 1, FRACTION);
+    }
+
     static RedisStore.Builder store(RedisURI redis) {
-        return RedisStore.builder(LettuceConnector.create(redis));
+        return store(LettuceConnector.create(redis));
+    }
+
+    static RedisStore.Builder store(ScriptConnector connector) {
+        return RedisStore.builder(connector).namespace(newNamespace());
+    }
+
+    static String newNamespace() {
+        return "app" + NAMESPACES.incrementAndGet();
+    }
+
+    @Override
+    public void meetEveryCaller() {
+        Traffic.admitEveryCaller(this, tiers);
+    }
+
+    @Override
+    public long sentToRedis() {
+        return sent.sum();
     }
 
     @Override
@@ -77,8 +114,13 @@ final class Ours implements Contender {
 
     @Override
     public void close() {
-        long degraded = store.status().degradedDecisions();
+        StoreStatus status = store.status();
         store.close();
+        requireNoFallback(status);
+    }
+
+    static void requireNoFallback(StoreStatus status) {
+        long degraded = status.degradedDecisions();
         if (degraded > 0) {
             throw new IllegalStateException(degraded + " decisions came from the outage fallback");
         }

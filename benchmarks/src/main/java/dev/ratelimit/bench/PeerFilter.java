@@ -9,6 +9,7 @@ import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
 import java.util.List;
+import java.util.Objects;
 import java.util.function.Function;
 
 /** The least that a filter must do to answer as the starter does. It trusts the forwarded address unchecked. */
@@ -24,9 +25,11 @@ final class PeerFilter extends HttpFilter {
     @Override
     protected void doFilter(HttpServletRequest request, HttpServletResponse response, FilterChain chain)
             throws IOException, ServletException {
-        String key = request.getHeader("X-API-Key");
-        Contender.Verdict verdict = peer.apply(
-                tiers.size() == 1 ? new String[] {key} : new String[] {key, request.getHeader("X-Forwarded-For"), ""});
+        String[] callers = new String[tiers.size()];
+        for (int tier = 0; tier < callers.length; tier++) {
+            callers[tier] = Objects.requireNonNull(tiers.get(tier).callerFrom(request::getHeader));
+        }
+        Contender.Verdict verdict = peer.apply(callers);
         String wait = Long.toString(verdict.waitSeconds());
         response.setHeader("RateLimit-Limit", Long.toString(tiers.get(0).limit().tokens()));
         response.setHeader("RateLimit-Remaining", Long.toString(verdict.remaining()));

@@ -14,7 +14,18 @@ import org.springframework.core.io.ClassPathResource;
 
 /** Runs other processes. */
 final class Programs {
+    static final String THIS_JDK = System.getProperty("java.home");
+
     private Programs() {}
+
+    /** Virtual threads need a later JDK than the project does. */
+    static String jdk25() {
+        String jdk = System.getenv("JDK25");
+        if (jdk == null) {
+            throw new IllegalStateException("Set JDK25 to the directory of a JDK 25, or name the other sections");
+        }
+        return jdk;
+    }
 
     /** A command that runs a class on this class path, less the entries whose file names match {@code without}. */
     static List<String> java(String javaHome, String without, Class<?> main, List<String> arguments) {
@@ -23,7 +34,7 @@ final class Programs {
                 .collect(Collectors.joining(File.pathSeparator));
         List<String> command =
                 new ArrayList<>(List.of(Path.of(javaHome, "bin", "java").toString()));
-        command.addAll(List.of("-Xms1g", "-Xmx1g", "-cp", classPath, main.getName()));
+        command.addAll(List.of("-Xms2g", "-Xmx2g", "-cp", classPath, main.getName()));
         command.addAll(arguments);
         return command;
     }

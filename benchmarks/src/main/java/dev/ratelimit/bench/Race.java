@@ -1,110 +1,103 @@
 package dev.ratelimit.bench;
 
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.function.DoubleSupplier;
 
-/** Warms contenders up, and then times them in turn, so that a slow spell of the machine falls on all alike. */
+/**
+ * Warms contenders up, and then times them in turn, so that a slow spell of the machine falls on all alike. One that
+ * fails is left out of the results and fails the run, but the others go on.
+ */
 final class Race implements AutoCloseable {
-    static final int ROUNDS = 9;
-
-    private static final int MAX_WARM_UPS = 90;
-    private static final long QUIET_COMPILING_MILLIS = 200;
-
-    private static final class Entrant {
-        final String name;
-        final Load load;
-        final Verdicts verdicts;
-        final List<Round> rounds = new ArrayList<>();
-        final double[] redisMicros = new double[ROUNDS];
-
-        Entrant(String name, Load load, Verdicts verdicts) {
-            this.name = name;
-            this.load = load;
-            this.verdicts = verdicts;
-        }
-
-        /** Full load shows the compiler what is hot, but leaves it too little of two cores, so light load alternates with it. */
-        void warmUp() throws Exception {
-            for (int i = 0; i < MAX_WARM_UPS; i++) {
-                long before = load.compilingMillis();
-                Round light = load.run(Duration.ofSeconds(1), 2);
-                Round full = load.run(Duration.ofSeconds(1));
-                check(full.requests() + light.requests(), full.refused() + light.refused());
-                if (load.compilingMillis() - before < QUIET_COMPILING_MILLIS) {
-                    return;
-                }
-            }
-            throw new IllegalStateException(name + " cannot be timed, since its JVM never stops compiling");
-        }
-
-        void check(long requests, long refused) {
-            try {
-                verdicts.check(requests, refused);
-            } catch (IllegalStateException e) {
-                throw new IllegalStateException(name + " gave wrong verdicts", e);
-            }
-        }
+    private interface Step {
+        void take(Entrant entrant) throws Exception;
     }
 
     private final DoubleSupplier redisCpuSeconds;
     private final List<Entrant> entrants = new ArrayList<>();
-    private final List<Contender> toClose = new ArrayList<>();
+    private final List<AutoCloseable> toClose = new ArrayList<>();
 
     Race(DoubleSupplier redisCpuSeconds) {
         this.redisCpuSeconds = redisCpuSeconds;
     }
 
-    <C extends Contender> C closing(C contender) {
+    <C extends AutoCloseable> C closing(C contender) {
         toClose.add(contender);
         return contender;
     }
 
     /** Enters a load that must all be admitted. */
     void enter(String name, Load load) {
-        enter(name, load, Verdicts.ALL_ADMITTED);
+        enter(name, Role.MAIN, load, Verdicts.ALL_ADMITTED);
     }
 
-    void enter(String name, Load load, Verdicts verdicts) {
-        entrants.add(new Entrant(name, load, verdicts));
+    void enter(String name, Role role, Load load, Verdicts verdicts) {
+        entrants.add(new Entrant(name, role, load, verdicts));
+    }
+
+    void enterTolerant(Tolerant tolerant, Load load, Load proof) {
+        entrants.add(new TolerantEntrant(tolerant, load, proof));
     }
 
     /** Returns the results in the order of entry. */
-    List<Result> run(Duration roundLength) throws Exception {
+    List<Result> run(Pace pace) {
+        List<Entrant> running = new ArrayList<>(entrants);
         // Twice, since one contender can make the JVM throw away code that it shares with an earlier one.
-        for (int pass = 0; pass < 2; pass++) {
-            for (Entrant entrant : entrants) {
-                entrant.warmUp();
-            }
+        forEach(running, Entrant::warmUp);
+        forEach(running, Entrant::warmUp);
+        for (int round = 1; round <= pace.rounds(); round++) {
+            forEach(running, entrant -> entrant.runRound(pace.length(), redisCpuSeconds));
+            retire(running, 2 * round >= pace.rounds());
+            Collections.rotate(running, 1);
         }
-        List<Entrant> order = new ArrayList<>(entrants);
-        for (int i = 0; i < ROUNDS; i++) {
-            for (Entrant entrant : order) {
-                double cpuBefore = redisCpuSeconds.getAsDouble();
-                Round round = entrant.load.run(roundLength);
-                entrant.redisMicros[i] = (redisCpuSeconds.getAsDouble() - cpuBefore) * 1e6 / round.requests();
-                entrant.check(round.requests(), round.refused());
-                entrant.rounds.add(round);
-            }
-            Collections.rotate(order, 1);
+        for (Entrant entrant : entrants) {
+            succeeds(entrant, Entrant::finish);
         }
-        List<Result> results = entrants.stream()
-                .map(entrant -> new Result(entrant.name, entrant.rounds, Result.median(entrant.redisMicros)))
-                .toList();
+        List<Result> results = entrants.stream().map(Entrant::result).toList();
         results.forEach(result -> System.err.println(result.name() + " | " + result.cells()));
         return results;
     }
 
-    /** Closes them all, also after one has failed. */
+    /** Rounds differ by up to a third, so one round rules out only a peer at under half of the fastest one's rate. */
+    private static void retire(List<Entrant> running, boolean pastHalfway) {
+        double fastest = running.stream()
+                .filter(entrant -> entrant.role == Role.PEER)
+                .mapToDouble(entrant -> entrant.result().perSecond())
+                .max()
+                .orElse(0);
+        double least = fastest * (pastHalfway ? 0.8 : 0.5);
+        running.removeIf(entrant -> entrant.role.isPeer()
+                ? entrant.result().perSecond() < least
+                : entrant.role == Role.ASIDE && pastHalfway);
+    }
+
+    private void forEach(List<Entrant> running, Step step) {
+        for (Entrant entrant : List.copyOf(running)) {
+            if (!succeeds(entrant, step)) {
+                running.remove(entrant);
+                entrants.remove(entrant);
+            }
+        }
+    }
+
+    private static boolean succeeds(Entrant entrant, Step step) {
+        try {
+            step.take(entrant);
+            return true;
+        } catch (Exception e) {
+            Figures.fail(entrant.name, e);
+            return false;
+        }
+    }
+
     @Override
     public void close() {
-        if (!toClose.isEmpty()) {
+        for (AutoCloseable contender : toClose) {
             try {
-                toClose.remove(0).close();
-            } finally {
-                close();
+                contender.close();
+            } catch (Exception e) {
+                Figures.fail("Closing a contender", e);
             }
         }
     }

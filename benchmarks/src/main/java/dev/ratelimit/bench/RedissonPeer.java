@@ -2,9 +2,7 @@ package dev.ratelimit.bench;
 
 import dev.ratelimit.Limit;
 import io.lettuce.core.RedisURI;
-import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
@@ -21,16 +19,22 @@ final class RedissonPeer extends Peer {
 
     RedissonPeer(RedisURI redis, List<Tier> tiers) {
         super(tiers);
+        client = connect(redis);
+        for (int i = 0; i < tiers.size(); i++) {
+            int tier = i;
+            limiters.add(new ConcurrentHashMap<>());
+            Traffic.forEachNumber(
+                    tiers.get(tier).callerCount(),
+                    number -> limiter(tier, tiers.get(tier).caller(number)));
+        }
+    }
+
+    static RedissonClient connect(RedisURI redis) {
         Config config = new Config();
         config.useSingleServer()
                 .setAddress("redis://" + redis.getHost() + ":" + redis.getPort())
                 .setConnectionMinimumIdleSize(64);
-        client = Redisson.create(config);
-        for (int i = 0; i < tiers.size(); i++) {
-            int tier = i;
-            limiters.add(new ConcurrentHashMap<>());
-            Arrays.stream(tiers.get(tier).callers()).parallel().forEach(caller -> limiter(tier, caller));
-        }
+        return Redisson.create(config);
     }
 
     /** What is left and how long to wait would each take another call, which it is spared. */
@@ -43,7 +47,11 @@ final class RedissonPeer extends Peer {
         return limiters.get(tier).computeIfAbsent(caller, id -> {
             Limit limit = tiers.get(tier).limit();
             RRateLimiter limiter = client.getRateLimiter(key(tier, id));
-            limiter.trySetRate(RateType.OVERALL, limit.tokens(), limit.period(), Duration.ofHours(2));
+            limiter.trySetRate(
+                    RateType.OVERALL,
+                    limit.tokens(),
+                    limit.period(),
+                    limit.period().plusHours(1));
             return limiter;
         });
     }

@@ -11,21 +11,23 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Set;
 
 /** {@link ServerApplication} in a JVM of its own, so that no contender's code or garbage slows another. */
 final class Server implements AutoCloseable {
-    static final String WITHOUT_SECURITY = "spring-security.*|spring-boot-(starter-)?security.*";
-    static final String WITHOUT_STARTER = "ratelimit-spring.*|.*data-redis.*|spring-(boot-)?data.*|ipaddress.*";
+    static final String REMAINING = "RateLimit-Remaining";
 
     private static final int CONNECTIONS = 64;
-    private static final List<String> HEADERS = List.of("RateLimit-Limit", "RateLimit-Remaining", "RateLimit-Reset");
+    private static final int FEW_CALLERS = 100;
+    private static final long AT_RANDOM = -1;
+    private static final Tier ADDRESSES = Scenario.TIERS.tiers.get(1);
+    private static final Duration LONGEST_START = Duration.ofMinutes(4);
 
     private final String url;
     private final Process process;
-    private final double startSeconds;
 
-    /** Leaves out the class path entries that match {@code without}, and returns once the server answers. */
-    Server(String without, List<String> properties) throws IOException, InterruptedException {
+    /** Starts it, and does not wait for it. */
+    Server(String jdk, Set<Part> parts, List<String> properties) throws IOException {
         int port = RedisProcess.freePort();
         url = "http://" + RedisProcess.HOST + ":" + port;
         List<String> arguments = new ArrayList<>(properties);
@@ -35,31 +37,32 @@ final class Server implements AutoCloseable {
                 "server.tomcat.max-keep-alive-requests=-1",
                 "spring.main.banner-mode=off",
                 "logging.level.root=error"));
+        if (parts.contains(Part.DATA_REDIS)) {
+            arguments.add("spring.data.redis.client-type=lettuce");
+        }
         arguments.replaceAll(property -> "--" + property);
-        long began = System.nanoTime();
-        process = new ProcessBuilder(
-                        Programs.java(System.getProperty("java.home"), without, ServerApplication.class, arguments))
+        process = new ProcessBuilder(Programs.java(jdk, Part.allBut(parts), ServerApplication.class, arguments))
                 .inheritIO()
                 .start();
         Runtime.getRuntime().addShutdownHook(new Thread(process::destroyForcibly));
+    }
+
+    void awaitAnswer() throws IOException, InterruptedException {
+        long began = System.nanoTime();
         while (!answers()) {
-            if (!process.isAlive()) {
-                throw new IOException("The server did not start with " + properties);
+            if (!process.isAlive() || System.nanoTime() - began > LONGEST_START.toNanos()) {
+                throw new IOException("The server did not start");
             }
             Thread.sleep(20);
         }
-        startSeconds = (System.nanoTime() - began) / 1e9;
     }
 
-    double startSeconds() {
-        return startSeconds;
-    }
-
-    Load load(Scenario scenario) {
+    Load load(Scenario scenario, int mode) {
         return new Load() {
             @Override
             public Round run(Duration duration, int atMost) throws IOException, InterruptedException {
-                return underLoad(scenario, duration, Math.min(CONNECTIONS, atMost));
+                ask("/use?mode=" + mode);
+                return underLoad(scenario, duration, atMost, callerCount(scenario), AT_RANDOM);
             }
 
             @Override
@@ -69,38 +72,66 @@ final class Server implements AutoCloseable {
         };
     }
 
+    /** Among 100,000 callers few come twice in a second, so a tolerance reports nearly as often as it admits. */
+    Load loadFromFewCallers(Scenario scenario) {
+        return (duration, atMost) -> underLoad(scenario, duration, atMost, FEW_CALLERS, AT_RANDOM);
+    }
+
+    Tolerant asTolerant(Scenario scenario) {
+        return new Tolerant() {
+            @Override
+            public void meetEveryCaller() throws IOException, InterruptedException {
+                for (long next = 0; next < callerCount(scenario); ) {
+                    Round round = underLoad(scenario, Duration.ofSeconds(1), CONNECTIONS, callerCount(scenario), next);
+                    Verdicts.ALL_ADMITTED.check(round.requests(), round.refused());
+                    next += round.requests();
+                }
+            }
+
+            @Override
+            public long sentToRedis() throws IOException {
+                return ask("/sent");
+            }
+        };
+    }
+
     /** To {@code wrk} any error is a refusal, so this looks at one whole answer. A flood may have a few tokens left. */
-    void checkAnswer(Scenario scenario, boolean withHeaders) throws IOException {
-        int wanted = scenario == Scenario.FLOOD ? 429 : 200;
+    void checkAnswer(Scenario scenario, int mode, String header) throws IOException {
+        ask("/use?mode=" + mode);
+        int wanted = scenario.isFlood() ? 429 : 200;
         for (long i = 0; i <= 2 * Scenario.FLOOD.tiers.get(0).limit().tokens(); i++) {
             HttpURLConnection call = (HttpURLConnection)
                     URI.create(url + scenario.path()).toURL().openConnection();
-            call.setRequestProperty("X-API-Key", scenario.tiers.get(0).caller(0));
-            call.setRequestProperty(
-                    "X-Forwarded-For", Scenario.TIERS.tiers.get(1).caller(0));
-            boolean right = call.getResponseCode() == wanted
-                    && (!withHeaders || HEADERS.stream().allMatch(name -> call.getHeaderField(name) != null));
+            call.setRequestProperty(Tier.KEY_HEADER, scenario.tiers.get(0).caller(0));
+            call.setRequestProperty(Tier.ADDRESS_HEADER, ADDRESSES.caller(0));
+            boolean right = call.getResponseCode() == wanted && call.getHeaderField(header) != null;
             call.disconnect();
             if (right) {
                 return;
             }
         }
-        throw new IOException(scenario.path() + " does not answer " + wanted + " with " + HEADERS);
+        throw new IOException(scenario.path() + " does not answer " + wanted + " with " + header);
     }
 
-    private Round underLoad(Scenario scenario, Duration duration, int connections)
+    private static int callerCount(Scenario scenario) {
+        return scenario.tiers.get(0).callerCount();
+    }
+
+    /** The duration is cut to whole seconds, and is at least one, since {@code wrk} takes no other. */
+    private Round underLoad(Scenario scenario, Duration duration, int atMost, int callers, long firstCaller)
             throws IOException, InterruptedException {
         String output = Programs.output(List.of(
                 "wrk",
                 "-t1",
-                "-c" + connections,
-                "-d" + duration.toSeconds(),
+                "-c" + Math.min(CONNECTIONS, atMost),
+                "-d" + Math.max(1, duration.toSeconds()),
                 "--timeout=10s",
                 "--script=target/classes/requests.lua",
                 url + scenario.path(),
                 "--",
-                "" + scenario.tiers.get(0).callerCount(),
-                "" + Scenario.TIERS.tiers.get(1).callerCount()));
+                "" + callers,
+                "" + ADDRESSES.callerCount(),
+                "" + firstCaller));
         long[] figures = Arrays.stream(
                         output.substring(output.indexOf("RESULT ") + 7).strip().split(" "))
                 .mapToLong(Long::parseLong)

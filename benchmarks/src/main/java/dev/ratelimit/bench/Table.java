@@ -2,6 +2,7 @@ package dev.ratelimit.bench;
 
 import java.util.Arrays;
 import java.util.List;
+import java.util.function.ToDoubleFunction;
 import java.util.stream.Collectors;
 
 /** A Markdown table. A cell may hold several, with bars between them. */
@@ -20,11 +21,14 @@ final class Table {
 
     /** A row for each result, with its rate as a ratio to the first one's. */
     static String relativeToFirst(String heading, List<Result> results) {
-        Table table = new Table(heading, Result.COLUMNS, "Rate to the first row's");
+        return relativeTo(results.get(0), heading, results, "Rate to the first row's", Result::perSecond);
+    }
+
+    static String relativeTo(
+            Result base, String heading, List<Result> results, String column, ToDoubleFunction<Result> figure) {
+        Table table = new Table(heading, Result.COLUMNS, column);
         results.forEach(result -> table.row(
-                result.name(),
-                result.cells(),
-                ratio(result.perSecond(), results.get(0).perSecond())));
+                result.name(), result.cells(), ratio(figure.applyAsDouble(result), figure.applyAsDouble(base))));
         return table.toString();
     }
 

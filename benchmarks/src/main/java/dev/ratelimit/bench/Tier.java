@@ -1,12 +1,21 @@
 package dev.ratelimit.bench;
 
 import dev.ratelimit.Limit;
+import java.util.function.Function;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /** One limit that each request meets, and the callers that requests are drawn from. */
 record Tier(String name, Limit limit, int callerCount) {
     static final String BY_ADDRESS = "per-ip";
+    static final String BY_USER = "quota";
     static final String GLOBAL = "global";
+
+    /** Each request has a key that was never seen before. */
+    static final String INVENTED = "invented";
+
+    static final String KEY_HEADER = "X-API-Key";
+    static final String ADDRESS_HEADER = "X-Forwarded-For";
 
     Tier(String name, String limit, int callerCount) {
         this(name, Limit.parse(limit), callerCount);
@@ -14,7 +23,18 @@ record Tier(String name, Limit limit, int callerCount) {
 
     /** The starter's name for this kind of caller. */
     String key() {
-        return name.equals(GLOBAL) ? "global" : name.equals(BY_ADDRESS) ? "ip" : "api-key";
+        return switch (name) {
+            case GLOBAL -> "global";
+            case BY_ADDRESS -> "ip";
+            case BY_USER -> "user";
+            default -> "api-key";
+        };
+    }
+
+    /** A request's caller, as a peer finds it. */
+    @Nullable
+    String callerFrom(Function<String, @Nullable String> headers) {
+        return name.equals(GLOBAL) ? "" : headers.apply(name.equals(BY_ADDRESS) ? ADDRESS_HEADER : KEY_HEADER);
     }
 
     String[] callers() {

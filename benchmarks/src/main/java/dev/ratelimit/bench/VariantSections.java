@@ -17,7 +17,6 @@ import org.springframework.data.redis.connection.jedis.JedisConnectionFactory;
 
 /** The same limiter under other algorithms, loads and set-ups. */
 final class VariantSections {
-    private static final Duration ROUND = Duration.ofSeconds(1);
     private static final List<Tier> SPREAD = Scenario.SPREAD.tiers;
     private static final int NODES = 3;
     private static final int THREADS = ApiSections.THREADS;
@@ -45,7 +44,7 @@ final class VariantSections {
                 Ours ours = race.closing(new Ours(Ours.store(redis.uri()), List.of(tier), algorithm, cost));
                 race.enter(algorithm.toString(), traffic.blocking(ours::reserve, THREADS));
             }
-            return Table.relativeToFirst(heading, race.run(ROUND));
+            return Table.relativeToFirst(heading, race.run(Pace.BRIEF));
         }
     }
 
@@ -68,7 +67,7 @@ final class VariantSections {
                 }
                 race.enter(algorithm.toString(), new Traffic(List.of(tier)).blocking(everyMillisecond, 1));
             }
-            return Table.relativeToFirst("One thread, one key, 100,000 entries", race.run(ROUND));
+            return Table.relativeToFirst("One thread, one key, 100,000 entries", race.run(Pace.BRIEF));
         }
     }
 
@@ -82,15 +81,16 @@ final class VariantSections {
                         new Traffic(SPREAD).nonBlocking(ours, inFlight));
             }
             enterWithGateway(race, redis.uri(), List.of(8, 200));
-            return Table.relativeToFirst("Spread", race.run(ROUND));
+            return Table.relativeToFirst("Spread", race.run(Pace.BRIEF));
         }
     }
 
     String distance() throws Exception {
         try (DelayingProxy far = new DelayingProxy(redis.uri(), Duration.ofMillis(1));
                 Race race = redis.race()) {
-            enterWithGateway(race, far.uri(), List.of(1, 4, 16, THREADS));
-            return Table.relativeToFirst("Spread, Redis 1 ms away", race.run(ROUND));
+            enterWithGateway(race, far.uri(), List.of(1, 4, THREADS));
+            return Table.relativeToFirst(
+                    "Spread, Redis 1 ms away", race.run(new Pace(Pace.FULL.rounds(), Pace.BRIEF.length())));
         }
     }
 
@@ -100,7 +100,7 @@ final class VariantSections {
                 Race race = new Race(() -> redis.cpuSeconds() + other.cpuSeconds())) {
             enterWithAllStored(race, redis, 100_000);
             enterWithAllStored(race, other, 1_000_000);
-            return Table.relativeToFirst("Spread", race.run(ROUND));
+            return Table.relativeToFirst("Spread", race.run(Pace.BRIEF));
         }
     }
 
@@ -109,30 +109,40 @@ final class VariantSections {
         server.empty();
         Ours ours = race.closing(new Ours(server.uri(), List.of(tier)));
         int together = 100;
-        for (int first = 0; first < callers; first += together) {
-            ours.limiter
-                    .tryAcquire(IntStream.range(first, first + together)
-                            .mapToObj(i -> Charge.of(tier.name(), tier.caller(i), 1))
-                            .toList())
-                    .orThrow();
-        }
+        Traffic.forEachNumber(
+                callers / together,
+                group -> ours.limiter
+                        .tryAcquire(IntStream.range(group * together, (group + 1) * together)
+                                .mapToObj(i -> Charge.of(tier.name(), tier.caller(i), 1))
+                                .toList())
+                        .orThrow());
         if (server.keyCount() < callers) {
             throw new IllegalStateException("Redis holds only " + server.keyCount() + " keys of " + callers);
         }
         race.enter(Result.figure(callers) + " callers", new Traffic(List.of(tier)).blocking(ours, THREADS));
     }
 
-    String clients() throws Exception {
-        JedisConnectionFactory jedis = new JedisConnectionFactory(new RedisStandaloneConfiguration(
-                redis.uri().getHost(), redis.uri().getPort()));
+    String clients() {
+        try (DelayingProxy far = new DelayingProxy(redis.uri(), Duration.ofMillis(1))) {
+            return clients("Spread", redis.uri(), List.of(THREADS)) + "\n"
+                    + clients("Spread, Redis 1 ms away", far.uri(), List.of(THREADS, 4));
+        }
+    }
+
+    private String clients(String heading, RedisURI uri, List<Integer> threadCounts) {
+        JedisConnectionFactory jedis =
+                new JedisConnectionFactory(new RedisStandaloneConfiguration(uri.getHost(), uri.getPort()));
         jedis.afterPropertiesSet();
         try (Race race = redis.race()) {
             Traffic traffic = new Traffic(SPREAD);
-            race.enter("Lettuce", traffic.blocking(race.closing(new Ours(redis.uri(), SPREAD)), THREADS));
-            Ours onJedis =
-                    new Ours(RedisStore.builder(SpringRedisConnectors.from(jedis)), SPREAD, Algorithm.TOKEN_BUCKET, 1);
-            race.enter("Jedis", traffic.blocking(race.closing(onJedis), THREADS));
-            return Table.relativeToFirst("Spread", race.run(ROUND));
+            Ours onLettuce = race.closing(new Ours(uri, SPREAD));
+            Ours onJedis = race.closing(
+                    new Ours(Ours.store(SpringRedisConnectors.from(jedis)), SPREAD, Algorithm.TOKEN_BUCKET, 1));
+            for (int threads : threadCounts) {
+                race.enter("Lettuce, " + threads + " threads", traffic.blocking(onLettuce, threads));
+                race.enter("Jedis, " + threads + " threads", traffic.blocking(onJedis, threads));
+            }
+            return Table.relativeToFirst(heading, race.run(Pace.BRIEF));
         } finally {
             jedis.destroy();
         }
@@ -147,14 +157,14 @@ final class VariantSections {
             for (Scenario scenario : List.of(Scenario.SPREAD, Scenario.TIERS)) {
                 for (int shards : List.of(1, 16)) {
                     RedisStore.Builder store =
-                            RedisStore.builder(LettuceConnector.builder().toCluster(cluster.uris()));
+                            Ours.store(LettuceConnector.builder().toCluster(cluster.uris()));
                     Ours ours = race.closing(new Ours(store.shards(shards), scenario.tiers, Algorithm.TOKEN_BUCKET, 1));
                     race.enter(
                             scenario.shortTitle() + ", shards: " + shards,
                             new Traffic(scenario.tiers).blocking(ours, THREADS));
                 }
             }
-            return Table.relativeToFirst("Cluster of " + NODES + " nodes", race.run(ROUND));
+            return Table.relativeToFirst("Cluster of " + NODES + " nodes", race.run(Pace.BRIEF));
         }
     }
 

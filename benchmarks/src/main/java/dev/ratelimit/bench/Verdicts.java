@@ -11,10 +11,10 @@ interface Verdicts {
     void check(long requests, long refused);
 
     static Verdicts of(Scenario scenario) {
-        return scenario == Scenario.FLOOD ? new Flood(scenario.tiers.get(0)) : ALL_ADMITTED;
+        return scenario.isFlood() ? new Flood(scenario.tiers.get(0)) : ALL_ADMITTED;
     }
 
-    private static void require(boolean holds, String otherwise) {
+    static void require(boolean holds, String otherwise) {
         if (!holds) {
             throw new IllegalStateException(otherwise);
         }

@@ -1,23 +1,19 @@
 package dev.ratelimit.bench;
 
 import java.io.IOException;
-import java.time.Duration;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.Executor;
 import org.springframework.core.task.VirtualThreadTaskExecutor;
 
-/** The spread scenario on virtual threads, which need a later JDK than the project does. */
+/** The spread scenario on virtual threads. */
 final class VirtualThreads {
     private static final int MANY = 1000;
 
     private VirtualThreads() {}
 
     static String inAnotherJvm() throws IOException, InterruptedException {
-        String jdk = System.getenv("JDK25");
-        if (jdk == null) {
-            throw new IllegalStateException("Set JDK25 to the directory of a JDK 25, or name the other sections");
-        }
-        return Programs.output(Programs.java(jdk, "", VirtualThreads.class, List.of()));
+        return Programs.output(Programs.java(Programs.jdk25(), Part.allBut(Set.of()), VirtualThreads.class, List.of()));
     }
 
     public static void main(String[] arguments) throws Exception {
@@ -37,8 +33,9 @@ final class VirtualThreads {
                         "Gateway, " + threads + " virtual threads",
                         traffic.blocking(request -> gateway.decide(request).allowed(), threads, virtual));
             }
-            System.out.print(Table.relativeToFirst(
-                    "Spread, on JDK " + Runtime.version().feature(), race.run(Duration.ofSeconds(1))));
+            System.out.print(
+                    Table.relativeToFirst("Spread, on JDK " + Runtime.version().feature(), race.run(Pace.BRIEF)));
         }
+        System.exit(Figures.failures().isEmpty() ? 0 : 1);
     }
 }
