@@ -14,7 +14,7 @@ ratelimit:
       algorithm: fixed-window
       plans: { pro: 1000/month, enterprise: unlimited }
     # Paces the calls that the sample makes to its own stand-in for a partner's API.
-    sms-gateway: { limit: 5/s, algorithm: leaky-bucket, urls: "http://127.0.0.1:*/gateway/**" }
+    sms-gateway: { limit: 5/s, urls: "http://127.0.0.1:*/gateway/**" }
     # Only wrong passwords count, and a sixth try starts a ban.
     login: { limit: 5/15m, key: ip, paths: POST /login, algorithm: sliding-log, count: bad-credentials, ban: 30m }
     # Only accounts that were made count.

@@ -96,11 +96,11 @@ final class PolicyChecks {
                 "it must be between 0 and 25%");
         if (policy.tolerance() > 0) {
             String remedy = " needs an exact count; remove one of the two";
+            require(!policy.isPausable(), policy, "tolerance", "pausing for a partner's Retry-After" + remedy);
             require(policy.algorithm() != Algorithm.LEAKY_BUCKET, policy, "tolerance", "leaky-bucket" + remedy);
             require(policy.ban().isZero(), policy, "tolerance", "a ban" + remedy);
             require(policy.maxWait().isZero(), policy, "tolerance", "max-wait" + remedy);
             require(!policy.count().dependsOnEnding(), policy, "tolerance", "counting outcomes" + remedy);
-            require(!policy.isPausable(), policy, "tolerance", "pausing for a partner's Retry-After" + remedy);
         }
     }
 

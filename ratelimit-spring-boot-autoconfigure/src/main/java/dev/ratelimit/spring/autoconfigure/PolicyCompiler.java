@@ -2,8 +2,8 @@ package dev.ratelimit.spring.autoconfigure;
 
 import static dev.ratelimit.spring.policy.InvalidSettingException.reading;
 
+import dev.ratelimit.Algorithm;
 import dev.ratelimit.InvalidPolicyException;
-import dev.ratelimit.Limit;
 import dev.ratelimit.Policy;
 import dev.ratelimit.spring.autoconfigure.RateLimitProperties.PolicyProperties;
 import dev.ratelimit.spring.http.AddressRanges;
@@ -25,10 +25,12 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.source.ConfigurationPropertyName;
 import org.springframework.boot.context.properties.source.ConfigurationPropertyName.Form;
@@ -94,7 +96,7 @@ final class PolicyCompiler {
         Key key = withPlanFrom(key(prefix + "key", given), prefix + "plan-from", given.planFrom());
         Statuses refundOn = reading(prefix + "refund-on", () -> Statuses.parse(given.refundOn()));
         Policy.Builder policy = key.applyTo(Policy.named(name), addresses::callerId)
-                .algorithm(given.algorithm())
+                .algorithm(algorithm(given))
                 .count(given.count())
                 .mode(Objects.requireNonNullElse(given.mode(), properties.mode()))
                 .onOutage(given.onOutage());
@@ -106,7 +108,8 @@ final class PolicyCompiler {
             policy.limit(rejoined(given.limit()));
             if (!given.urls().isEmpty()) {
                 policy.pausable();
-                if (!StringUtils.hasText(given.maxWait()) && canWait(policy.build())) {
+                if (!StringUtils.hasText(given.maxWait())) {
+                    requireWaiting(algorithm(given), prefix + "algorithm");
                     policy.maxWait(OUTGOING_MAX_WAIT);
                 }
             }
@@ -158,8 +161,24 @@ final class PolicyCompiler {
         return given.urls().isEmpty() ? Key.USER : Key.GLOBAL;
     }
 
-    private static boolean canWait(Policy policy) {
-        return policy.algorithm().canThrottle() || policy.limits().stream().anyMatch(Limit::isConcurrent);
+    /** A full token bucket of 10/s sends 19 calls in its first second, which a partner's 10/s would refuse. */
+    private static Algorithm algorithm(PolicyProperties given) {
+        if (given.algorithm() != null) {
+            return given.algorithm();
+        }
+        boolean hasBurst = Stream.concat(Stream.of(given.limit()), given.plans().values().stream())
+                .flatMap(List::stream)
+                .anyMatch(limit -> limit.toLowerCase(Locale.ROOT).contains("burst"));
+        return given.urls().isEmpty() || hasBurst ? Algorithm.TOKEN_BUCKET : Algorithm.LEAKY_BUCKET;
+    }
+
+    private static void requireWaiting(Algorithm algorithm, String property) {
+        if (!algorithm.canThrottle()) {
+            throw new InvalidSettingException(
+                    property,
+                    algorithm
+                            + " cannot hold outgoing calls for their turns; use leaky-bucket or token-bucket, or write max-wait: 0s to fail them at once");
+        }
     }
 
     private static List<UrlPattern> urls(String property, PolicyProperties given, Key key) {

@@ -103,7 +103,7 @@ public record RateLimitProperties(
     public record PolicyProperties(
             @DefaultValue List<String> limit,
             @Nullable String key,
-            @DefaultValue("token-bucket") Algorithm algorithm,
+            @Nullable Algorithm algorithm,
             @DefaultValue List<String> paths,
             @DefaultValue List<String> exclude,
             @DefaultValue List<String> urls,

@@ -41,6 +41,7 @@ class InvalidPropertiesTest {
             limit: 1/s burst 5, algorithm: sliding-log ¦ limit ¦ 1/s burst 5 has a burst
             limit: 1/month, zone: Mars             ¦ zone      ¦ 'Mars' is not a time zone
             limit: 1/s, paths: /**                 ¦ key       ¦ a policy with paths needs it
+            limit: 1/s, algorithm: fixed-window, urls: 'http://a' ¦ algorithm ¦ write max-wait: 0s
             limit: 1/s, urls: api.example          ¦ urls      ¦ 'api.example' is not a URL pattern
             limit: 1/s, key: user, paths: /a, urls: 'http://a' ¦ urls ¦ give each a policy of its own
             limit: 1/s, key: 'path:shop', urls: 'http://a/*' ¦ urls ¦ add {shop}

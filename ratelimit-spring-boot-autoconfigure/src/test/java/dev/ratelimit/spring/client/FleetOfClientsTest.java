@@ -40,7 +40,7 @@ class FleetOfClientsTest {
                 spring.data.redis: { host: "%s", port: %d }
                 spring.http.clients.imperative.factory: jdk
                 ratelimit.store: redis
-                ratelimit.policies.partner: { limit: 10/s, algorithm: leaky-bucket, urls: "%s" }
+                ratelimit.policies.partner: { limit: 10/s, urls: "%s" }
                 """.formatted(UUID.randomUUID(), redis.host(), redis.port(), partner.url("/v1/**"));
         servlet = WebApp.with(yaml).httpClients().redis().realTime().start();
         reactive = WebApp.with(yaml).httpClients().redis().realTime().reactive().start();

@@ -39,10 +39,12 @@ class OutgoingCallsTest extends SharedAppTest {
                         spring.http.clients.imperative.factory: jdk
                         ratelimit.policies:
                           inbound: { limit: 9/h, key: api-key, paths: /** }
-                          partner: { limit: 2/h, urls: "URL/v1/**", refund-on: 502 }
+                          partner: { limit: 2/h, algorithm: token-bucket, urls: "URL/v1/**", refund-on: 502 }
                           shops:   { limit: 1/h, urls: "GET URL/shops/{shop}/**", key: "path:shop+header:X-Token" }
                           each:    { limit: 1/h, urls: "URL/each", key: "param:tenant" }
                           fast:    { limit: 100/s, urls: "URL/fast" }
+                          bursts:  { limit: 5/s Burst 5, urls: "URL/bursts" }
+                          daily:   { limit: 1/day, algorithm: fixed-window, max-wait: 0s, urls: "URL/daily" }
                           exports: { limit: 1 concurrent, urls: "URL/export", max-wait: 0s }
                         """.replace("URL", partner.url("")), Api.class).httpClients();
     }
@@ -117,6 +119,18 @@ class OutgoingCallsTest extends SharedAppTest {
                         refused -> assertThat(refused.decision().retryAfter()).isEqualTo(Duration.ofSeconds(100)));
         app.clock().advance(Duration.ofSeconds(100));
         assertThat(client.apply(partner.url("/fast"))).isEqualTo("ok");
+    }
+
+    @Test
+    void callsAreSpacedEvenlyUnlessAnAlgorithmOrABurstIsWritten() {
+        assertThat(app.limiter().policies())
+                .extracting(policy -> policy.name() + " " + policy.algorithm() + " " + policy.maxWait())
+                .contains(
+                        "fast leaky-bucket PT30S",
+                        "bursts token-bucket PT30S",
+                        "partner token-bucket PT30S",
+                        "daily fixed-window PT0S",
+                        "inbound token-bucket PT0S");
     }
 
     @Test

@@ -18,7 +18,7 @@ class RefreshedCallsTest {
         try (Partner partner = new Partner();
                 WebApp app = WebApp.with("""
                         spring.http.clients.imperative.factory: jdk
-                        ratelimit.policies.partner: { limit: 1/h, urls: "%s", max-wait: 0s }
+                        ratelimit.policies.partner: { limit: 1/h, algorithm: token-bucket, urls: "%s", max-wait: 0s }
                         """.formatted(partner.url("/v1/**")))
                         .httpClients()
                         .cloud()

@@ -28,7 +28,7 @@ class WorkerBesideWebTest {
                     ratelimit.policies:
                       mail: { limit: 10/day, key: global }
                       api:  { limit: 10/day, key: api-key, paths: /api }
-                      both: { limit: 10/day, key: global, urls: "http://127.0.0.1/**" }
+                      both: { limit: 10/day, algorithm: token-bucket, urls: "http://127.0.0.1/**" }
                     """.formatted(UUID.randomUUID(), network.port());
             try (WebApp web = WebApp.with(yaml).redis().realTime().start();
                     WebApp worker = WebApp.with(yaml + "spring.main.web-application-type: none", Mailer.class)
