@@ -18,6 +18,7 @@ import org.jspecify.annotations.Nullable;
  *     budget paused. If it says yes, the request waits: for tokens until no wait on that budget has succeeded for 5 s, or 30 s in all, and otherwise up to its max-wait.
  * @param executor after any wait, runs the listeners and completes the result
  * @param route what the request or call is for, such as {@code GET /v1/items/{id}}; only listeners ask for it
+ * @param placeWait how long it may wait for a place under a concurrency limit, even if its max-wait is shorter
  */
 public record Reservation(
         Decision earlier,
@@ -26,7 +27,8 @@ public record Reservation(
         boolean last,
         BooleanSupplier mayWaitForHolds,
         Executor executor,
-        Supplier<@Nullable String> route) {
+        Supplier<@Nullable String> route,
+        Duration placeWait) {
     static final Supplier<@Nullable String> NO_ROUTE = () -> null;
 
     /** A step of work that has no route. */
@@ -37,6 +39,6 @@ public record Reservation(
             boolean last,
             BooleanSupplier mayWaitForHolds,
             Executor executor) {
-        this(earlier, charges, maxWait, last, mayWaitForHolds, executor, NO_ROUTE);
+        this(earlier, charges, maxWait, last, mayWaitForHolds, executor, NO_ROUTE, Duration.ZERO);
     }
 }

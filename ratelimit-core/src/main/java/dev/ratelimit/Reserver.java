@@ -124,7 +124,7 @@ final class Reserver {
                 return 0;
             }
             if (refusal.lacksPlace()) {
-                return maxWaitLeft;
+                return Math.max(maxWaitLeft, TimeUnit.MICROSECONDS.convert(step.placeWait()) - waitedMicros);
             }
             Policy policy = refusal.charge().policy();
             if (policy.algorithm() == Algorithm.LEAKY_BUCKET && !policy.count().dependsOnEnding()) {

@@ -1,5 +1,6 @@
 package dev.ratelimit.spring.http;
 
+import java.time.Duration;
 import dev.ratelimit.Algorithm;
 import dev.ratelimit.Caller;
 import dev.ratelimit.Decision;
@@ -29,6 +30,8 @@ import org.springframework.web.util.pattern.PathPattern;
 public final class HttpAdmission extends Admission {
     /** The status of a request that was cancelled before it had one. Its work may have been done. */
     public static final int NO_STATUS = 0;
+
+    private static final Duration PLACE_WAIT = Duration.ofMillis(200);
 
     public enum Stage {
         BEFORE_AUTHENTICATION,
@@ -241,6 +244,15 @@ public final class HttpAdmission extends Admission {
         } else {
             finish(status >= 500 ? Ending.ERROR : status >= 400 ? Ending.FAILURE : Ending.SUCCESS);
         }
+    }
+
+    /**
+     * A client has its whole response before the server ends the request, and before Redis hears of that. Its next
+     * request, on any instance, may therefore find the place still taken, although it never had two in flight.
+     */
+    @Override
+    protected Duration placeWait() {
+        return PLACE_WAIT;
     }
 
     /** Users behind one address wait for its held tokens apart, so that one who floods leaves the others a place. */

@@ -1,5 +1,6 @@
 package dev.ratelimit.spring.policy;
 
+import java.time.Duration;
 import dev.ratelimit.Caller;
 import dev.ratelimit.Charge;
 import dev.ratelimit.Count;
@@ -250,6 +251,11 @@ public class Admission implements RateLimitContext {
         return true;
     }
 
+    /** How long to wait for a place under a concurrency limit, whatever the policy's max-wait. */
+    protected Duration placeWait() {
+        return Duration.ZERO;
+    }
+
     /** Whose places a wait for held tokens takes, where that is not the first charge's waiter. */
     protected @Nullable Caller holdWaiter() {
         return null;
@@ -323,7 +329,8 @@ public class Admission implements RateLimitContext {
                         true,
                         () -> true,
                         executor,
-                        this::routeName))
+                        this::routeName,
+ Duration.ZERO))
                 .thenAccept(late -> limiter.finish(late, ending));
     }
 }

@@ -66,7 +66,8 @@ final class PendingDecision extends CompletableFuture<Decision> {
                             && !step.isEmpty()
                             && (queued != null ? waitForTurn(queued) : waitForHolds(step.get(0))),
                     executor,
-                    admission::routeName));
+                    admission::routeName,
+ admission.placeWait()));
         } catch (RuntimeException e) {
             reservation = failedFuture(e);
         }

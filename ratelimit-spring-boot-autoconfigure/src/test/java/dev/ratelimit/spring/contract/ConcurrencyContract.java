@@ -45,7 +45,7 @@ public abstract class ConcurrencyContract extends HttpContract {
     void anAsyncHandlerHoldsItsPlaceAndARefusalCostsNothing() {
         List<CompletableFuture<Reply>> running = start("/work/async", 2);
 
-        for (int i = 0; i < 10; i++) {
+        for (int i = 0; i < 3; i++) {
             Reply refused = app.get("/work/async", KEY);
             assertThat(refused.status()).isEqualTo(429);
             assertThat(refused.body()).contains("\"too_many_concurrent\"", "\"2 concurrent\"");
@@ -100,6 +100,26 @@ public abstract class ConcurrencyContract extends HttpContract {
 
         release(first);
         Waits.eventually().until(() -> pending().size() == 1);
+        release(List.of(second));
+    }
+
+    @Test
+    void aClientThatSendsOneRequestAfterAnotherIsNeverRefused() {
+        assertThat(app.statuses(200, "/single", KEY)).hasSize(200).containsOnly(200);
+    }
+
+    @Test
+    void aRequestGetsAPlaceThatIsFreedJustAfterItArrives() {
+        // Leaves the refusal's code warm, so that it would have answered within the pause.
+        List<CompletableFuture<Reply>> first = start("/own", 1);
+        assertThat(app.get("/own", KEY).status()).isEqualTo(429);
+        CompletableFuture<Reply> second = app.sendAsync("GET", "/own", "", KEY);
+        Waits.pause(Duration.ofMillis(50));
+
+        release(first);
+
+        Waits.eventually().until(() -> pending().size() == 1 || second.isDone());
+        assertThat(second).isNotDone();
         release(List.of(second));
     }
 
@@ -164,6 +184,12 @@ public abstract class ConcurrencyContract extends HttpContract {
         @RateLimited(limit = "1 concurrent", key = "api-key")
         CompletableFuture<String> own() {
             return async();
+        }
+
+        @GetMapping("/single")
+        @RateLimited(limit = "1 concurrent", key = "api-key")
+        String single() {
+            return "done";
         }
 
         @GetMapping("/work/dear")

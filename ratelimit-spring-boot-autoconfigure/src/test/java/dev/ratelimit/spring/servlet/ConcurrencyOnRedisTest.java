@@ -17,7 +17,7 @@ import org.junit.jupiter.api.Test;
 
 class ConcurrencyOnRedisTest {
     @Test
-    void ofTwelveParallelRequestsToAServletAndAReactiveInstanceThreeRun() {
+    void aServletAndAReactiveInstanceRunThreeOfTwelveAndRefuseNoClientThatTakesTurns() {
         TestRedis redis = TestRedis.shared();
         String yaml = """
                 spring.application.name: places-%s
@@ -56,6 +56,11 @@ class ConcurrencyOnRedisTest {
                                 .toList()
                                 .equals(List.of(left, 3L)));
             }
+            assertThat(IntStream.range(0, 300)
+                            .mapToObj(i -> (i % 2 == 0 ? one : other)
+                                    .get("/single", "X-API-Key", "k")
+                                    .status()))
+                    .containsOnly(200);
         }
     }
 
