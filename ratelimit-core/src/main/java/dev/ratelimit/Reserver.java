@@ -2,6 +2,7 @@ package dev.ratelimit;
 
 import dev.ratelimit.store.ChargeResult;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLongArray;
@@ -96,7 +97,11 @@ final class Reserver {
             if (decision.tookHolds()) {
                 renewer.watch(decision.receipts());
             }
-            if (result.isDone() || !result.complete(decider.announce(decision, step.route()))) {
+            if (!result.isDone()) {
+                Executor announcer = decision.allowed() ? step.announcer() : Runnable::run;
+                announcer.execute(() -> decider.announce(decision, step.route()));
+            }
+            if (!result.complete(decision)) {
                 corrections.apply(decision, Receipts::refund);
             }
         }

@@ -41,7 +41,15 @@ class DecisionEventTest {
             first.join();
             CallerThread thread = new CallerThread();
             thread.await(limiter.reserveAsync(new Reservation(
-                    Decision.unlimited(), charges, Duration.ZERO, true, () -> false, thread, () -> "GET /v1/items")));
+                    Decision.unlimited(),
+                    charges,
+                    Duration.ZERO,
+                    true,
+                    () -> false,
+                    thread,
+                    () -> "GET /v1/items",
+                    Duration.ZERO,
+                    Runnable::run)));
 
             assertThat(events)
                     .extracting(

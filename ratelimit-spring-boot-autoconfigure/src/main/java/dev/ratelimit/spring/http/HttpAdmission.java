@@ -1,6 +1,5 @@
 package dev.ratelimit.spring.http;
 
-import java.time.Duration;
 import dev.ratelimit.Algorithm;
 import dev.ratelimit.Caller;
 import dev.ratelimit.Decision;
@@ -15,6 +14,7 @@ import dev.ratelimit.spring.policy.KeySource;
 import dev.ratelimit.spring.policy.KeyedPolicy;
 import dev.ratelimit.spring.policy.MethodLimits;
 import java.lang.reflect.Method;
+import java.time.Duration;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
@@ -253,6 +253,11 @@ public final class HttpAdmission extends Admission {
     @Override
     protected Duration placeWait() {
         return PLACE_WAIT;
+    }
+
+    @Override
+    protected boolean expectsRevision() {
+        return arguments == null && route.cost().expression() != null;
     }
 
     /** Users behind one address wait for its held tokens apart, so that one who floods leaves the others a place. */

@@ -1,6 +1,5 @@
 package dev.ratelimit.spring.policy;
 
-import java.time.Duration;
 import dev.ratelimit.Caller;
 import dev.ratelimit.Charge;
 import dev.ratelimit.Count;
@@ -11,6 +10,7 @@ import dev.ratelimit.RateLimiter;
 import dev.ratelimit.Reservation;
 import dev.ratelimit.spring.RateLimitContext;
 import dev.ratelimit.spring.policy.PolicyCharge.State;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -42,6 +42,9 @@ public class Admission implements RateLimitContext {
 
     /** Whether charges were reserved as holds, which a last stage or the ending has yet to confirm. */
     private boolean provisional;
+
+    /** Tells the decision listeners of the stages that were admitted while a revision was expected. */
+    private @Nullable List<Runnable> unannounced;
 
     /** Whether a leaky bucket's turn is taken at once, since the work may end before its last stage. */
     protected boolean takesTurnsEarly;
@@ -97,6 +100,7 @@ public class Admission implements RateLimitContext {
 
     /** Refuses the work on a decision that the application asked for itself. */
     public final void refuse(Decision refusal) {
+        announce();
         refund();
         decision = refusal;
     }
@@ -115,6 +119,7 @@ public class Admission implements RateLimitContext {
      * count this ending. A policy that counts bad credentials ignores the ending: only {@link #failed} counts there.
      */
     public final synchronized void finish(Ending given) {
+        announce();
         Ending ending = failed ? Ending.FAILURE : userStoreFailed ? Ending.ERROR : given;
         for (PolicyCharge charge : charges) {
             if (!decision.allowed()) {
@@ -140,6 +145,7 @@ public class Admission implements RateLimitContext {
                 return;
             }
             reported = true;
+            announce();
         }
         shared.report(route, decision);
     }
@@ -251,6 +257,11 @@ public class Admission implements RateLimitContext {
         return true;
     }
 
+    /** Whether this stage's charges are likely to be {@linkplain #revise revised}, and so decided a second time. */
+    protected boolean expectsRevision() {
+        return false;
+    }
+
     /** How long to wait for a place under a concurrency limit, whatever the policy's max-wait. */
     protected Duration placeWait() {
         return Duration.ZERO;
@@ -295,8 +306,16 @@ public class Admission implements RateLimitContext {
         provisional = !confirmed;
     }
 
-    /** Hands everything back. The charges are pending again. */
+    synchronized void announceLater(Runnable announcement) {
+        if (unannounced == null) {
+            unannounced = new ArrayList<>(2);
+        }
+        unannounced.add(announcement);
+    }
+
+    /** Hands everything back. The charges are pending again, and the listeners hear only of their next decision. */
     synchronized void refund() {
+        unannounced = null;
         limiter.refund(decision);
         decision = Decision.unlimited();
         provisional = false;
@@ -305,8 +324,17 @@ public class Admission implements RateLimitContext {
 
     /** Hands everything back for good, for work that will not be done. */
     synchronized void abandon() {
+        announce();
         refund();
         charges.clear();
+    }
+
+    private synchronized void announce() {
+        List<Runnable> due = unannounced;
+        if (due != null) {
+            unannounced = null;
+            due.forEach(Runnable::run);
+        }
     }
 
     private boolean any(Predicate<PolicyCharge> test) {
@@ -330,7 +358,8 @@ public class Admission implements RateLimitContext {
                         () -> true,
                         executor,
                         this::routeName,
- Duration.ZERO))
+                        Duration.ZERO,
+                        Runnable::run))
                 .thenAccept(late -> limiter.finish(late, ending));
     }
 }

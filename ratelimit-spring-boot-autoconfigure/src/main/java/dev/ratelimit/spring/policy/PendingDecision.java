@@ -67,7 +67,8 @@ final class PendingDecision extends CompletableFuture<Decision> {
                             && (queued != null ? waitForTurn(queued) : waitForHolds(step.get(0))),
                     executor,
                     admission::routeName,
- admission.placeWait()));
+                    admission.placeWait(),
+                    admission.expectsRevision() ? admission::announceLater : Runnable::run));
         } catch (RuntimeException e) {
             reservation = failedFuture(e);
         }

@@ -7,6 +7,7 @@ import dev.ratelimit.spring.RateLimited;
 import dev.ratelimit.spring.http.RouteInspector;
 import dev.ratelimit.spring.testing.WebApp;
 import dev.ratelimit.spring.testing.WebApp.Reply;
+import io.micrometer.core.instrument.MeterRegistry;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -37,7 +38,7 @@ public abstract class ArgumentsContract extends HttpContract {
                     both:    { limit: 2/h, key: api-key, paths: /both }
                     tiers:   { limit: 1/h, plans.pro: 3/h }
                     export:  { limit: 1/h, key: api-key }
-                """, Api.class, Exports.class));
+                """, Api.class, Exports.class).actuator());
     }
 
     @Test
@@ -92,6 +93,18 @@ public abstract class ArgumentsContract extends HttpContract {
     }
 
     @Test
+    void aPathsPolicyCountsOneDecisionForEachBatch() {
+        List<Double> before = List.of(decisions("allowed"), decisions("rejected"));
+
+        for (String batch : List.of("[1,2,3]", "[1]", "[1,", "[" + "1,".repeat(99) + "1]")) {
+            post("/batch", batch);
+        }
+
+        assertThat(decisions("allowed") - before.get(0)).isEqualTo(3);
+        assertThat(decisions("rejected") - before.get(1)).isEqualTo(1);
+    }
+
+    @Test
     void anExpressionReplacesTheKeyOfAPolicyOnTheSamePath() {
         assertThat(app.statuses(3, "/both?shop=a", KEY, "k")).containsExactly(200, 200, 429);
 
@@ -119,6 +132,14 @@ public abstract class ArgumentsContract extends HttpContract {
                 .containsOnly(200);
         assertThat(app.statuses(3, "/both?shop=a", "X-Forwarded-For", "203.0.113.9"))
                 .containsOnly(200);
+    }
+
+    private double decisions(String outcome) {
+        return app.bean(MeterRegistry.class)
+                .get("ratelimit.decisions")
+                .tags("policy", "all", "outcome", outcome)
+                .counter()
+                .count();
     }
 
     private Reply login(String name, String password) {
