@@ -1,5 +1,7 @@
 package dev.ratelimit.spring.autoconfigure;
 
+import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
+import dev.ratelimit.spring.client.ApacheRetries;
 import dev.ratelimit.RateLimiter;
 import dev.ratelimit.spring.client.ClientCustomizer;
 import dev.ratelimit.spring.method.LimitedMethodsPostProcessor;
@@ -56,6 +58,16 @@ final class CallsConfiguration {
                 }
             }
         };
+    }
+
+    @Configuration(proxyBeanMethods = false)
+    @Conditional(OnEnabled.class)
+    @ConditionalOnClass(name = {"org.apache.hc.client5.http.impl.DefaultHttpRequestRetryStrategy", "org.springframework.boot.http.client.reactive.HttpComponentsClientHttpConnectorBuilder", "org.springframework.http.HttpMethod"})
+    static final class Apache {
+        @Bean
+        static ApacheRetries rateLimitApacheRetries(ApplicationContext context) {
+            return new ApacheRetries(context);
+        }
     }
 
     static final class Clients implements ImportBeanDefinitionRegistrar {

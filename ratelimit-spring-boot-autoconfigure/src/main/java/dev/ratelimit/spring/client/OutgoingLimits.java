@@ -34,6 +34,10 @@ final class OutgoingLimits {
         return calls.get();
     }
 
+    boolean cover(HttpMethod method, URI url) {
+        return match(method, url, HttpHeaders.EMPTY) != null;
+    }
+
     /** Null if the call matches no policy's pattern. */
     @Nullable
     OutgoingRequest match(HttpMethod method, URI url, HttpHeaders headers) {

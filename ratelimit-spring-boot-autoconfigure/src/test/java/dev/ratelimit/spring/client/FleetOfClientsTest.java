@@ -38,7 +38,6 @@ class FleetOfClientsTest {
         String yaml = """
                 spring.application.name: clients-%s
                 spring.data.redis: { host: "%s", port: %d }
-                spring.http.clients.imperative.factory: jdk
                 ratelimit.store: redis
                 ratelimit.policies.partner: { limit: 10/s, urls: "%s" }
                 """.formatted(UUID.randomUUID(), redis.host(), redis.port(), partner.url("/v1/**"));

@@ -36,7 +36,8 @@ class OutgoingCallsTest extends SharedAppTest {
     @Override
     protected WebApp.Builder application() {
         return WebApp.with("""
-                        spring.http.clients.imperative.factory: jdk
+                        spring.http.clients.imperative.factory: http-components
+                        spring.http.clients.reactive.connector: http-components
                         ratelimit.policies:
                           inbound: { limit: 9/h, key: api-key, paths: /** }
                           partner: { limit: 2/h, algorithm: token-bucket, urls: "URL/v1/**", refund-on: 502 }
@@ -119,6 +120,18 @@ class OutgoingCallsTest extends SharedAppTest {
                         refused -> assertThat(refused.decision().retryAfter()).isEqualTo(Duration.ofSeconds(100)));
         app.clock().advance(Duration.ofSeconds(100));
         assertThat(client.apply(partner.url("/fast"))).isEqualTo("ok");
+    }
+
+    @ParameterizedTest
+    @MethodSource("clients")
+    void apacheRepeatsOnlyTheCallsThatNoPolicyCovers(UnaryOperator<String> client) {
+        partner.answerNext(429);
+        assertThatThrownBy(() -> client.apply(partner.url("/v1/a"))).hasMessageContaining("429");
+        assertThat(partner.arrivals).hasSize(1);
+
+        partner.answerNext(429, "Retry-After", "0");
+        assertThat(client.apply(partner.url("/free"))).isEqualTo("ok");
+        assertThat(partner.arrivals).hasSize(3);
     }
 
     @Test
