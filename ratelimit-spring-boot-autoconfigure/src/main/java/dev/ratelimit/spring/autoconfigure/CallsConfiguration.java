@@ -1,5 +1,6 @@
 package dev.ratelimit.spring.autoconfigure;
 
+import dev.ratelimit.spring.client.RestClientBuilders;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import dev.ratelimit.spring.client.ApacheRetries;
 import dev.ratelimit.RateLimiter;
@@ -67,6 +68,16 @@ final class CallsConfiguration {
         @Bean
         static ApacheRetries rateLimitApacheRetries(ApplicationContext context) {
             return new ApacheRetries(context);
+        }
+    }
+
+    @Configuration(proxyBeanMethods = false)
+    @Conditional(OnEnabled.class)
+    @ConditionalOnClass(name = "org.springframework.web.client.RestClient")
+    static final class Streaming {
+        @Bean
+        static RestClientBuilders rateLimitRestClientBuilders(ApplicationContext context) {
+            return new RestClientBuilders(context);
         }
     }
 

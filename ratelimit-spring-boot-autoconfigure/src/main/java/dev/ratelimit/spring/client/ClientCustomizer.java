@@ -77,6 +77,7 @@ public final class ClientCustomizer implements FactoryBean<Object>, ApplicationC
             builder.requestInterceptors(interceptors -> addOnce(interceptors, new LimitingInterceptor(limits)));
         } else if (client instanceof RestTemplate template) {
             addOnce(template.getInterceptors(), new LimitingInterceptor(limits));
+            SelectiveInterception.install(template);
         } else if (client instanceof WebClient.Builder builder) {
             builder.filters(filters -> addOnce(filters, new LimitingFilter(limits)));
         }

@@ -11,6 +11,7 @@ import dev.ratelimit.spring.testing.WebApp;
 import dev.ratelimit.spring.testing.WebApp.Reply;
 import java.net.URI;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
@@ -21,7 +22,11 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.springframework.boot.restclient.RestTemplateBuilder;
+import org.springframework.http.StreamingHttpOutputMessage;
+import org.springframework.http.client.ClientHttpRequest;
+import org.springframework.http.client.ClientHttpRequestInterceptor;
 import org.springframework.http.client.ClientHttpResponse;
+import org.springframework.http.client.SimpleClientHttpRequestFactory;
 import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.RequestParam;
 import org.springframework.web.bind.annotation.RestController;
@@ -132,6 +137,47 @@ class OutgoingCallsTest extends SharedAppTest {
         partner.answerNext(429, "Retry-After", "0");
         assertThat(client.apply(partner.url("/free"))).isEqualTo("ok");
         assertThat(partner.arrivals).hasSize(3);
+    }
+
+    @Test
+    @SuppressWarnings("removal") // Applications still use RestTemplate.
+    void callsThatNoPolicyCoversStreamTheirBodies() {
+        List<ClientHttpRequest> requests = new ArrayList<>();
+        RestClient.Builder builder = app.bean(RestClient.Builder.class).requestInitializer(requests::add);
+        String url = partner.url("/free");
+
+        builder.build().post().uri(url).body("a").retrieve().toBodilessEntity();
+        builder.clone().build().post().uri(url).body("a").retrieve().toBodilessEntity();
+        app.bean(RestTemplateBuilder.class)
+                .requestCustomizers(requests::add)
+                .build()
+                .postForObject(url, "a", String.class);
+
+        assertThat(requests).hasSize(3).allMatch(StreamingHttpOutputMessage.class::isInstance);
+    }
+
+    @Test
+    @SuppressWarnings("removal") // Applications still use RestTemplate.
+    void anApplicationsOwnFactoryIsLimitedAndItsOwnInterceptorSeesEveryCall() {
+        List<URI> seen = new ArrayList<>();
+        ClientHttpRequestInterceptor own = (request, body, execution) -> {
+            seen.add(request.getURI());
+            return execution.execute(request, body);
+        };
+        RestClient client = app.bean(RestClient.Builder.class)
+                .requestFactory(new SimpleClientHttpRequestFactory())
+                .requestInterceptor(own)
+                .build();
+        var template = app.bean(RestTemplateBuilder.class).build();
+        template.getInterceptors().add(own);
+
+        for (String path : List.of("/free", "/v1/a")) {
+            client.get().uri(partner.url(path)).retrieve().toBodilessEntity();
+            template.getForObject(partner.url(path), String.class);
+        }
+
+        assertThat(seen).hasSize(4);
+        assertThat(used("partner", "")).isEqualTo(2);
     }
 
     @Test
