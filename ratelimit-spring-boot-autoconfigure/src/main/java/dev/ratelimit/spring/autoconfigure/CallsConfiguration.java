@@ -1,10 +1,10 @@
 package dev.ratelimit.spring.autoconfigure;
 
-import dev.ratelimit.spring.client.RestClientBuilders;
-import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
-import dev.ratelimit.spring.client.ApacheRetries;
 import dev.ratelimit.RateLimiter;
+import dev.ratelimit.spring.client.ApacheRetries;
 import dev.ratelimit.spring.client.ClientCustomizer;
+import dev.ratelimit.spring.client.RestClientBuilders;
+import dev.ratelimit.spring.method.EarlyBeans;
 import dev.ratelimit.spring.method.LimitedMethodsPostProcessor;
 import dev.ratelimit.spring.method.MethodChecks;
 import dev.ratelimit.spring.policy.Calls;
@@ -15,6 +15,7 @@ import dev.ratelimit.spring.policy.PolicySettings.Configured;
 import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.beans.factory.support.BeanDefinitionBuilder;
 import org.springframework.beans.factory.support.BeanDefinitionRegistry;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Conditional;
@@ -30,8 +31,13 @@ import org.springframework.util.ClassUtils;
 @Import({MethodChecks.class, UnreachedPolicies.class, CallsConfiguration.Clients.class})
 final class CallsConfiguration {
     @Bean
-    static LimitedMethodsPostProcessor rateLimitMethodProxies(ApplicationContext context) {
-        return new LimitedMethodsPostProcessor(context);
+    static EarlyBeans rateLimitEarlyBeans() {
+        return new EarlyBeans();
+    }
+
+    @Bean
+    static LimitedMethodsPostProcessor rateLimitMethodProxies(ApplicationContext context, EarlyBeans early) {
+        return new LimitedMethodsPostProcessor(context, early);
     }
 
     @Bean
@@ -63,7 +69,12 @@ final class CallsConfiguration {
 
     @Configuration(proxyBeanMethods = false)
     @Conditional(OnEnabled.class)
-    @ConditionalOnClass(name = {"org.apache.hc.client5.http.impl.DefaultHttpRequestRetryStrategy", "org.springframework.boot.http.client.reactive.HttpComponentsClientHttpConnectorBuilder", "org.springframework.http.HttpMethod"})
+    @ConditionalOnClass(
+            name = {
+                "org.apache.hc.client5.http.impl.DefaultHttpRequestRetryStrategy",
+                "org.springframework.boot.http.client.reactive.HttpComponentsClientHttpConnectorBuilder",
+                "org.springframework.http.HttpMethod"
+            })
     static final class Apache {
         @Bean
         static ApacheRetries rateLimitApacheRetries(ApplicationContext context) {

@@ -1,6 +1,5 @@
 package dev.ratelimit.spring.http;
 
-import dev.ratelimit.Limit;
 import dev.ratelimit.Mode;
 import dev.ratelimit.Policy;
 import dev.ratelimit.PolicyOverride;
@@ -70,12 +69,10 @@ final class RouteChecks {
         });
     }
 
-    /** An operator may want one caller's requests not to fit, so only a limit for all callers is checked. */
     void checkOverride(Policy policy, PolicyOverride override) {
         Cost cost = highestCosts.get(policy);
-        List<Limit> limits = override.limits();
-        if (cost != null && limits != null && override.fingerprint() == null && !cost.fits(policy, limits)) {
-            throw new IllegalArgumentException(cost.where() + ": " + cost.neverFits(policy, limits));
+        if (cost != null) {
+            cost.checkOverride(policy, override);
         }
     }
 

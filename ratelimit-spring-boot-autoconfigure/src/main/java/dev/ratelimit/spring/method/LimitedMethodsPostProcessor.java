@@ -41,11 +41,13 @@ public final class LimitedMethodsPostProcessor implements BeanPostProcessor, Ord
     private final Map<Class<?>, List<LimitedMethod>> byType = new ConcurrentHashMap<>();
     private final Map<String, List<LimitedMethod>> byBean = new ConcurrentHashMap<>();
     private final ApplicationContext context;
+    private final EarlyBeans early;
     private final Supplier<Calls> calls;
     private final Supplier<CurrentPolicies> policies;
 
     /** What it needs is looked up on the first call, since beans made this early would miss other post-processors. */
-    public LimitedMethodsPostProcessor(ApplicationContext context) {
+    public LimitedMethodsPostProcessor(ApplicationContext context, EarlyBeans early) {
+        this.early = early;
         this.context = context;
         calls = SingletonSupplier.of(() -> context.getBean(Calls.class));
         policies = SingletonSupplier.of(() -> context.getBean(CurrentPolicies.class));
@@ -59,12 +61,13 @@ public final class LimitedMethodsPostProcessor implements BeanPostProcessor, Ord
 
     @Override
     public Object postProcessAfterInitialization(Object bean, String name) {
+        early.endWith(name);
         // A scoped proxy passes its calls to a bean that is limited itself.
         if (bean instanceof AopInfrastructureBean || (bean instanceof Advised advised && isLimited(advised))) {
             return bean;
         }
-        boolean byInterfaces = Proxy.isProxyClass(bean.getClass()) || ClassUtils.isLambdaClass(bean.getClass());
-        Class<?> target = ClassUtils.getUserClass(AopProxyUtils.ultimateTargetClass(bean));
+        boolean byInterfaces = isKnownByInterfaces(bean);
+        Class<?> target = targetOf(bean);
         List<Class<?>> types = typesOf(bean, target, byInterfaces);
         List<LimitedMethod> limited =
                 types.stream().flatMap(type -> methodsIn(type).stream()).toList();
@@ -93,6 +96,21 @@ public final class LimitedMethodsPostProcessor implements BeanPostProcessor, Ord
         return proxy.getProxy(context.getClassLoader());
     }
 
+    /** Stops start-up if a bean that needs a proxy was created too early to get one. */
+    void requireNoneMissed() {
+        early.byName().forEach((name, bean) -> {
+            for (Class<?> type : typesOf(bean, targetOf(bean), isKnownByInterfaces(bean))) {
+                for (LimitedMethod method : methodsIn(type)) {
+                    if (needsProxy(method) && !(bean instanceof AopInfrastructureBean)) {
+                        throw method.unreachable(
+                                "its bean '" + name + "' is created early, as or for a post-processor",
+                                "inject it there with @Lazy or an ObjectProvider");
+                    }
+                }
+            }
+        });
+    }
+
     /** The limited methods of a bean that has been made, or null if it has not or has none. */
     @Nullable
     List<LimitedMethod> methodsOf(String bean) {
@@ -111,6 +129,14 @@ public final class LimitedMethodsPostProcessor implements BeanPostProcessor, Ord
                         || type.getName().startsWith("java.")
                 ? List.of()
                 : byType.computeIfAbsent(type, LimitedMethod::in);
+    }
+
+    private static boolean isKnownByInterfaces(Object bean) {
+        return Proxy.isProxyClass(bean.getClass()) || ClassUtils.isLambdaClass(bean.getClass());
+    }
+
+    private static Class<?> targetOf(Object bean) {
+        return ClassUtils.getUserClass(AopProxyUtils.ultimateTargetClass(bean));
     }
 
     /** The interfaces that only the proxy implements, as an HTTP client's or a repository's, and then the class behind it. */

@@ -1,5 +1,6 @@
 package dev.ratelimit.spring.method;
 
+import dev.ratelimit.RateLimiter;
 import dev.ratelimit.spring.method.LimitedMethod.Kind;
 import dev.ratelimit.spring.policy.CompiledPolicies;
 import dev.ratelimit.spring.policy.CurrentPolicies;
@@ -38,7 +39,11 @@ public final class MethodChecks implements SmartInitializingSingleton {
 
     @Override
     public void afterSingletonsInstantiated() {
+        proxies.requireNoneMissed();
         long calls = check(policies::get);
+        context.getBean(RateLimiter.class)
+                .overrides()
+                .addCheck((policy, override) -> policies.get().annotations().checkOverride(policy, override));
         if (calls > 0) {
             LogFactory.getLog(MethodChecks.class).info("Methods with rate limits, beside handlers: " + calls);
         }

@@ -3,6 +3,7 @@ package dev.ratelimit.spring.policy;
 import dev.ratelimit.Algorithm;
 import dev.ratelimit.InvalidPolicyException;
 import dev.ratelimit.Policy;
+import dev.ratelimit.PolicyOverride;
 import dev.ratelimit.spring.RateLimited;
 import dev.ratelimit.text.Durations;
 import dev.ratelimit.text.Names;
@@ -83,6 +84,16 @@ public final class Annotations {
                 .map(MergedAnnotation::synthesize)
                 .anyMatch(annotation -> !annotation.costExpression().isEmpty()
                         || isExpression(environment.resolvePlaceholders(annotation.key())));
+    }
+
+    /** Refuses an override that the fixed cost of a method which is no handler could never fit. */
+    public void checkOverride(Policy policy, PolicyOverride override) {
+        for (MethodLimits limits : calls.values()) {
+            if (limits.policies().stream()
+                    .anyMatch(met -> met.countsCost() && met.policy().id().equals(policy.id()))) {
+                limits.cost().checkOverride(policy, override);
+            }
+        }
     }
 
     boolean name(String policy) {

@@ -2,6 +2,7 @@ package dev.ratelimit.spring.policy;
 
 import dev.ratelimit.Limit;
 import dev.ratelimit.Policy;
+import dev.ratelimit.PolicyOverride;
 import dev.ratelimit.text.Names;
 import java.util.List;
 import java.util.stream.Stream;
@@ -30,6 +31,14 @@ public record Cost(
     public boolean fits(Policy policy, List<Limit> limits) {
         return Stream.concat(Stream.of(limits), policy.plans().values().stream())
                 .anyMatch(plan -> plan.stream().allMatch(limit -> limit.isConcurrent() || tokens <= limit.capacity()));
+    }
+
+    /** An operator may want one caller's work not to fit, so only a limit for all callers is checked. */
+    public void checkOverride(Policy policy, PolicyOverride override) {
+        List<Limit> limits = override.limits();
+        if (limits != null && override.fingerprint() == null && !fits(policy, limits)) {
+            throw new IllegalArgumentException(where + ": " + neverFits(policy, limits));
+        }
     }
 
     public String neverFits(Policy policy, List<Limit> limits) {

@@ -1,8 +1,13 @@
 package dev.ratelimit.spring.method;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.params.provider.Arguments.arguments;
 
+import dev.ratelimit.Limit;
+import dev.ratelimit.Overrides;
+import dev.ratelimit.RateLimitExceededException;
+import dev.ratelimit.RateLimiter;
 import dev.ratelimit.spring.RateLimited;
 import dev.ratelimit.spring.policy.InvalidSettingException;
 import jakarta.annotation.PostConstruct;
@@ -12,9 +17,12 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.boot.LazyInitializationBeanFactoryPostProcessor;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
 import org.springframework.core.NestedExceptionUtils;
+import org.springframework.core.Ordered;
 import org.springframework.scheduling.annotation.Scheduled;
 
 class InvalidMethodsTest {
@@ -58,6 +66,39 @@ class InvalidMethodsTest {
     }
 
     @Test
+    void alsoOnABeanThatAPostProcessorNeedsUnlessThatIsLazy() {
+        assertStopped(Workers.with(POLICIES, Dear.class, Eager.class), Dear.class, "is created early");
+        Workers.with(POLICIES, Dear.class, Patient.class).run(context -> {
+            context.getBean(Dear.class).run();
+            assertThatThrownBy(context.getBean(Dear.class)::run).isInstanceOf(RateLimitExceededException.class);
+        });
+    }
+
+    @Test
+    void anInstanceThatStandsInForABeanAsMocksDoIsNoFault() {
+        Workers.with(POLICIES)
+                .withBean("dear", Dear.class)
+                .withInitializer(context ->
+                        context.addBeanFactoryPostProcessor(beans -> beans.registerSingleton("dear", new Dear())))
+                .run(context -> assertThat(context).hasNotFailed());
+    }
+
+    @Test
+    void anOverrideThatAMethodsCostCanNeverFitIsRefused() {
+        Workers.with(POLICIES, Dear.class).run(context -> {
+            Overrides overrides = context.getBean(RateLimiter.class).overrides();
+
+            assertThatThrownBy(() -> overrides.on("all").setLimit(Limit.parseAll("3/s")))
+                    .isInstanceOf(IllegalArgumentException.class)
+                    .hasMessageContainingAll("Dear.run()", "the cost 4 can never fit");
+            assertThat(overrides.on("all").setLimit(Limit.parseAll("4/s")).limits())
+                    .hasSize(1);
+            assertThat(overrides.on("each").setLimit(Limit.parseAll("3/s")).limits())
+                    .hasSize(1);
+        });
+    }
+
+    @Test
     void aSelectionMayNameItsElementsProperties() {
         Workers.with(POLICIES, Selecting.class)
                 .run(context -> assertThat(context).hasNotFailed());
@@ -70,6 +111,25 @@ class InvalidMethodsTest {
                     .isInstanceOf(InvalidSettingException.class)
                     .hasMessageContainingAll(bean.getName() + ".run()", remedy);
         });
+    }
+
+    static class Dear {
+        @RateLimited(policy = "all", cost = 4)
+        void run() {}
+    }
+
+    record Eager(Dear dear) implements BeanPostProcessor, Ordered {
+        @Override
+        public int getOrder() {
+            return 0;
+        }
+    }
+
+    record Patient(ObjectProvider<Dear> dear) implements BeanPostProcessor, Ordered {
+        @Override
+        public int getOrder() {
+            return 0;
+        }
     }
 
     static class Selecting {
