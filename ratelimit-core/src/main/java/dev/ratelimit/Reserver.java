@@ -131,11 +131,6 @@ final class Reserver {
             if (refusal.lacksPlace()) {
                 return Math.max(maxWaitLeft, TimeUnit.MICROSECONDS.convert(step.placeWait()) - waitedMicros);
             }
-            Policy policy = refusal.charge().policy();
-            if (policy.algorithm() == Algorithm.LEAKY_BUCKET && !policy.count().dependsOnEnding()) {
-                // The held tokens are turns in the queue, which do not come back.
-                return 0;
-            }
             long stillMicros = Math.min(waitedMicros, nowMicros() - movedAtMicros.get(slotOf(refusal)));
             return Math.min(LONGEST_WAIT_FOR_HOLDS_MICROS - stillMicros, LONGEST_MOVING_WAIT_MICROS - waitedMicros);
         }

@@ -1,5 +1,6 @@
 package dev.ratelimit.store;
 
+import dev.ratelimit.Algorithm;
 import dev.ratelimit.Outcome;
 import dev.ratelimit.Store;
 import java.util.List;
@@ -166,6 +167,9 @@ public record ChargeResult(
     }
 
     private boolean lacksOnlyHeldTokens(int index) {
-        return heldTokens > 0 && limits.get(index).remaining() + heldTokens >= charge.cost();
+        // What a stage holds of a leaky bucket is a turn in the queue, which does not come back.
+        boolean areTurns = charge.policy().algorithm() == Algorithm.LEAKY_BUCKET
+                && !charge.policy().count().dependsOnEnding();
+        return heldTokens > 0 && !areTurns && limits.get(index).remaining() + heldTokens >= charge.cost();
     }
 }

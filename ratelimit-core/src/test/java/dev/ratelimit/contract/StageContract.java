@@ -53,8 +53,8 @@ interface StageContract extends Contract {
 
         assertThat(t.waitingForHolds(Decision.unlimited(), () -> waited.set(true))
                         .join()
-                        .allowed())
-                .isFalse();
+                        .retryAfter())
+                .isEqualTo(Duration.ofHours(1));
         assertThat(waited).isFalse();
     }
 
