@@ -1,6 +1,8 @@
 package dev.ratelimit;
 
 import dev.ratelimit.store.ChargeResult;
+import dev.ratelimit.text.Durations;
+import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ThreadLocalRandom;
@@ -67,6 +69,9 @@ final class Reserver {
         private long backOffMicros;
         private long firstRefusedNanos;
 
+        /** The shortest max-wait of the step's policies that have one, as of the first refusal. */
+        private long maxWaitMicros;
+
         Tries(Reservation step) {
             this.step = step;
         }
@@ -74,9 +79,18 @@ final class Reserver {
         @SuppressWarnings("FutureReturnValueIgnored") // The last stage passes any failure on.
         void next() {
             Decider.Purpose purpose = step.last() ? Decider.Purpose.WORK : Decider.Purpose.EARLY_STAGE;
-            decider.decide(step.charges(), purpose, step.maxWait(), step.earlier(), step.executor())
+            decider.decide(step.charges(), purpose, maxWaitLeft(), step.earlier(), step.executor())
                     .thenAccept(this::decided)
                     .exceptionally(this::failed);
+        }
+
+        /**
+         * The time that has been waited counts against the max-wait, so that a turn taken afterwards is within it too.
+         */
+        private Duration maxWaitLeft() {
+            return backOffMicros == 0 || maxWaitMicros == 0
+                    ? step.maxWait()
+                    : Durations.ofMicros(Math.max(1, maxWaitMicros - (System.nanoTime() - firstRefusedNanos) / 1000));
         }
 
         private void decided(Decision last) {
@@ -115,13 +129,19 @@ final class Reserver {
             }
             if (left > 0 && backOffMicros == 0) {
                 firstRefusedNanos = System.nanoTime();
+                maxWaitMicros = refusal.results().stream()
+                        .mapToLong(each -> each.charge().maxWaitMicros())
+                        .filter(micros -> micros > 0)
+                        .min()
+                        .orElse(0);
                 return step.mayWaitForHolds().getAsBoolean() ? left : 0;
             }
             return left;
         }
 
         private long mayStillWaitMicros(ChargeResult refusal, long waitedMicros) {
-            long maxWaitLeft = refusal.charge().maxWaitMicros() - waitedMicros;
+            // The last try was given what was left, and one microsecond if nothing was.
+            long maxWaitLeft = refusal.charge().maxWaitMicros() - 1;
             if (isPause(refusal)) {
                 return refusal.retryMicros() <= maxWaitLeft ? maxWaitLeft : 0;
             }

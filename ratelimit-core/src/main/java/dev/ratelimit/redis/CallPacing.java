@@ -12,7 +12,7 @@ final class CallPacing {
     private static final int MAX_DISTANCE = 16;
 
     /** Keeps Redis busy, and bounds what is in doubt when it falls silent. */
-    private static final int MAX_WORK_IN_FLIGHT = 5 * MAX_WORK;
+    static final int MAX_WORK_IN_FLIGHT = 5 * MAX_WORK;
 
     private int workInFlight;
     private int longRewritesInFlight;

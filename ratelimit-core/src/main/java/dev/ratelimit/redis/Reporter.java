@@ -9,8 +9,11 @@ import java.util.concurrent.Executor;
 
 /** Tells one shard's Redis what was admitted, refunded and settled without it. */
 final class Reporter {
-    /** The next round waits for this one's reply, so live requests are behind about one call at most. */
-    private static final int JOBS_PER_ROUND = CallPacing.MAX_WORK / 2;
+    /**
+     * The next round waits for this one's reply, so live requests are behind a few milliseconds of Redis's work at
+     * most.
+     */
+    private static final int JOBS_PER_ROUND = CallPacing.MAX_WORK_IN_FLIGHT / 2;
 
     private final Shard shard;
     private final AccountTable<Balance> balances;

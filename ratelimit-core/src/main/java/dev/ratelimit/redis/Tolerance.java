@@ -22,9 +22,10 @@ import org.jspecify.annotations.Nullable;
  * are at most 50. Each reply brings a new balance, and an instance stops spending ahead once that shows under 50 left.
  */
 final class Tolerance {
-    /** With the time until the next round, and for that round's calls, it makes a second. */
-    private static final long REPORT_AFTER_NANOS = TimeUnit.MILLISECONDS.toNanos(800);
+    /** The rest of the second is for the next round and its calls, and for a busy instance to catch up. */
+    private static final long REPORT_AFTER_NANOS = TimeUnit.MILLISECONDS.toNanos(600);
 
+    private static final long LATE_NANOS = TimeUnit.MILLISECONDS.toNanos(350);
     private static final long ROUND_MILLIS = 50;
 
     private final Shard shard;
@@ -54,7 +55,7 @@ final class Tolerance {
         int instances = shard.instancesThatCountThisOne();
         long mayBeAhead =
                 instances == 0 || !batcher.isUp() ? 0 : charge.compiled().leastTolerated() / instances;
-        if (mayBeAhead == 0) {
+        if (mayBeAhead == 0 || isBehind()) {
             return null;
         }
         long now = shard.nowMicros();
@@ -104,6 +105,15 @@ final class Tolerance {
         return done;
     }
 
+    /**
+     * Requests that never wait can leave the reports no CPU. Once those are about to be late, requests ask Redis
+     * instead, and their waiting lets the reports catch up.
+     */
+    private boolean isBehind() {
+        Due oldest = toReport.peek();
+        return oldest != null && System.nanoTime() - oldest.nanos > LATE_NANOS;
+    }
+
     private void scheduleRound() {
         if (!roundIsComing.get() && !toReport.isEmpty() && roundIsComing.compareAndSet(false, true)) {
             nextRound.execute(() -> round(false, () -> {
@@ -113,13 +123,16 @@ final class Tolerance {
         }
     }
 
-    /** Sends one call's worth at a time, so that live requests are never behind more than that. */
+    /**
+     * Sends what can be in flight at once, and then waits for the replies, so that live requests are never behind more
+     * than that.
+     */
     private void round(boolean everything, Runnable whenDone) {
         List<Sent> sent = new ArrayList<>();
         long now = System.nanoTime();
         int work = 0;
         for (Due due;
-                work < CallPacing.MAX_WORK
+                work < CallPacing.MAX_WORK_IN_FLIGHT
                         && (due = toReport.peek()) != null
                         && (everything || now - due.nanos >= 0); ) {
             toReport.remove();

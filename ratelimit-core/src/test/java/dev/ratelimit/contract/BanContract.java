@@ -106,6 +106,19 @@ interface BanContract extends Contract {
     }
 
     @Test
+    default void theTimeWaitedForAPauseCountsAgainstTheMaxWait() {
+        Timeline t = timeline(api(Algorithm.LEAKY_BUCKET, "2/s").pausable().maxWait(time("0.6s")));
+        t.limiter().pause("api", t.caller(), time("0.3s"));
+
+        // The turn after the pause is taken, and the next is half a second later.
+        Decision late = t.waitingForHolds(
+                        Decision.unlimited(), () -> t.after("0.3s").reserve(1).admitted())
+                .join();
+
+        assertThat(late.allowed()).isFalse();
+    }
+
+    @Test
     default void aResetLiftsABan() {
         Timeline t = timeline(api(TOKEN_BUCKET, "2/min").ban(time("1h"))).admitsExactly(2);
         assertThat(t.limiter().reset("api", "alice")).isTrue();

@@ -58,7 +58,7 @@ class ToleranceTest {
         assertThat(sent).hasValue(1);
         Fleet.awaitRemaining(other, "quota", "a", 996);
         assertThat(Duration.ofNanos(System.nanoTime() - began))
-                .isBetween(Duration.ofMillis(700), Duration.ofMillis(1300));
+                .isBetween(Duration.ofMillis(600), Duration.ofMillis(1000));
         fleet.assertNoOutage();
     }
 
