@@ -84,7 +84,7 @@ public record RateLimitProperties(
      *
      * @param limit One limit or several, such as 60/min, 10/s burst 50 or 3 concurrent. All must hold.
      * @param key Whose budget it is. Required with paths. It defaults to global with urls, and otherwise to user.
-     * @param algorithm How the limit is counted.
+     * @param algorithm How the limit is counted. It defaults to leaky-bucket with urls and no burst, and otherwise to token-bucket.
      * @param paths Requests that the policy applies to, each [METHOD ]pattern.
      * @param exclude Requests that it does not apply to, each [METHOD ]pattern.
      * @param urls Outgoing calls that the policy applies to, each a pattern such as https://api.partner.example/**.
