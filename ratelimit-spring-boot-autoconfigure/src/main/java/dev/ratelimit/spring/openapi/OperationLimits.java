@@ -1,11 +1,14 @@
 package dev.ratelimit.spring.openapi;
 
+import dev.ratelimit.Count;
 import dev.ratelimit.Limit;
 import dev.ratelimit.OnOutage;
 import dev.ratelimit.Policy;
 import dev.ratelimit.spring.http.RouteInspector.Applied;
+import dev.ratelimit.text.PeriodUnit;
 import io.swagger.v3.oas.models.Operation;
 import java.util.Arrays;
+import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
@@ -22,8 +25,18 @@ final class OperationLimits {
     OperationLimits(List<Applied> applied, LimitsInForce inForce) {
         this.enforced = applied.stream()
                 .filter(each -> inForce.limitsAnyone(each.policy()))
+                .sorted(Comparator.comparingDouble(each -> requestsAtOnce(each, inForce)))
                 .toList();
         this.inForce = inForce;
+    }
+
+    /** How many requests a new caller can send at once. The policy that allows the fewest is the tightest. */
+    private static double requestsAtOnce(Applied applied, LimitsInForce inForce) {
+        double cost = applied.policy().count() == Count.COST && applied.costResolver() == null ? applied.cost() : 1;
+        return inForce.on(applied.policy()).stream()
+                .mapToDouble(limit -> limit.capacity() / (limit.isConcurrent() ? 1 : cost))
+                .min()
+                .orElse(Double.POSITIVE_INFINITY);
     }
 
     boolean isEmpty() {
@@ -70,6 +83,9 @@ final class OperationLimits {
                     case BAD_CREDENTIALS -> "Only failed authentications count.";
                     case SUCCESSES -> "Only successful requests count.";
                 });
+        if (!policy.ban().isZero()) {
+            text.add("A caller who goes over is banned for " + banOf(policy) + ".");
+        }
         return text.toString();
     }
 
@@ -84,12 +100,22 @@ final class OperationLimits {
         if (applied.costResolver() == null) {
             fields.put("cost", applied.cost());
         }
+        if (!policy.ban().isZero()) {
+            fields.put("ban", banOf(policy));
+        }
         if (!policy.plans().isEmpty()) {
             Map<String, List<String>> plans = new LinkedHashMap<>();
             inForce.plansOf(policy).forEach((plan, limits) -> plans.put(plan, texts(limits)));
             fields.put("plans", plans);
         }
         return fields;
+    }
+
+    private static String banOf(Policy policy) {
+        PeriodUnit unit = PeriodUnit.dividing(policy.ban());
+        long count = policy.ban().dividedBy(unit.length);
+        // A limit leaves out the 1, as in 60/min, but a duration needs it.
+        return (count == 1 ? "1" : "") + unit.format(count);
     }
 
     private static String whose(Applied applied) {
@@ -115,7 +141,12 @@ final class OperationLimits {
     }
 
     private static String inWords(List<Limit> limits) {
-        return limits.isEmpty() ? "unlimited" : String.join(" and ", texts(limits));
+        return limits.isEmpty()
+                ? "unlimited"
+                : limits.stream()
+                        .sorted(Comparator.comparingLong(Limit::capacity))
+                        .map(Limit::toString)
+                        .collect(Collectors.joining(" and "));
     }
 
     private static List<String> texts(List<Limit> limits) {

@@ -42,7 +42,10 @@ class OpenApiTest {
                 per-key: { limit: [60/min, 1000/day], key: api-key, paths: /v1/** }
                 trial:   { limit: 11/min, key: ip, paths: /**, mode: shadow }
                 shared:  { limit: 9/s, key: global, paths: /shared, on-outage: deny }
-                login:   { limit: 5/15m, key: "ip+param:user_name", paths: POST /login, count: failures }
+                login:   { limit: 5/15m, key: "ip+param:user_name", paths: POST /login, count: failures, ban: 30m }
+                wide:    { limit: [900/h, 20/s], key: ip, paths: /mixed, count: requests }
+                costly:  { limit: 50/min, key: ip, paths: /mixed }
+                narrow:  { limit: 8/min, key: ip, paths: /mixed, count: requests }
                 reports: { limit: 10/h, plans: { pro: 100/h, staff: unlimited } }
             """;
 
@@ -81,8 +84,16 @@ class OpenApiTest {
         assertThat(operation(app, "get", "/reports/{name}").at("/x-ratelimit/0").has("cost"))
                 .isFalse();
         assertThat(description("post", "/login"))
-                .endsWith("- 5/15m per IP address and user\\_name parameter. Only failed requests count.");
+                .endsWith("- 5/15m per IP address and user\\_name parameter. Only failed requests count."
+                        + " A caller who goes over is banned for 30m.");
+        assertThat(operation(app, "post", "/login").at("/x-ratelimit/0/ban").asString())
+                .isEqualTo("30m");
         assertThat(description("get", "/files/{rest}")).endsWith("- 7/min per user. A request costs 1.");
+    }
+
+    @Test
+    void theLimitThatAdmitsTheFewestRequestsAtOnceComesFirst() {
+        assertThat(description("get", "/mixed")).containsSubsequence("- 50/min", "- 8/min", "- 20/s and 900/h");
     }
 
     @Test
@@ -258,6 +269,10 @@ class OpenApiTest {
 
         @GetMapping({"/v1/free", "/shared", "/login"})
         void plain() {}
+
+        @GetMapping("/mixed")
+        @RateLimited(cost = 10)
+        void mixed() {}
 
         @PostMapping("/login")
         void login() {}
