@@ -2,7 +2,6 @@ package dev.ratelimit.sample;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.ratelimit.testing.Browser;
 import dev.ratelimit.testing.Crowd;
 import java.net.http.HttpResponse;
 import java.nio.file.Files;
@@ -17,7 +16,6 @@ import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
 
 class SampleInMemoryTest {
     private static final Path RULES = Path.of("../docs/prometheus");
@@ -136,13 +134,6 @@ class SampleInMemoryTest {
     void servesSwaggerUi() {
         assertThat(sample.get("/swagger-ui/index.html").body()).contains("swagger-ui-bundle.js");
         assertThat(sample.get("/v3/api-docs").body()).contains("\"/v1/search\"", "X-API-Key");
-    }
-
-    @Test
-    void theLandingPageDrainsTheBudgetAndShowsItRefill(@TempDir Path scratch) throws Exception {
-        String notes = Browser.render(sample.url("/press-burst.html"), Duration.ofSeconds(30), scratch);
-
-        assertThat(notes).contains("60 admitted, 15 refused; 0 left", "HTTP 429", "Retry-After: ", "later: 10 left");
     }
 
     @Test

@@ -50,14 +50,21 @@ public final class RateLimitEndpoint {
         return OperationResponseBody.of(reports.summary(reader));
     }
 
+    /** Takes the rest of the path, so that a trailing slash makes no difference. */
     @ReadOperation(produces = {MimeTypeUtils.APPLICATION_JSON_VALUE, MimeTypeUtils.TEXT_HTML_VALUE})
-    WebEndpointResponse<Object> read(@Selector String page, SecurityContext reader) {
-        return switch (page) {
-            case "dashboard" -> new WebEndpointResponse<>(DASHBOARD, HTML);
-            case "live" -> json(200, reports.live(reader));
-            case "overrides" -> json(200, Map.of("overrides", reports.overrides(reader)));
-            default -> notFound(page, "GET takes dashboard, live or overrides");
-        };
+    WebEndpointResponse<Object> read(
+            @Selector(match = Selector.Match.ALL_REMAINING) String page, Fields query, SecurityContext reader) {
+        try {
+            return switch (page) {
+                case "" -> json(200, reports.summary(reader));
+                case "dashboard" -> new WebEndpointResponse<>(DASHBOARD, HTML);
+                case "live" -> json(200, reports.live(query.optional("policy").orElse(""), reader));
+                case "overrides" -> json(200, Map.of("overrides", reports.overrides(reader)));
+                default -> notFound(page, "GET takes dashboard, live or overrides");
+            };
+        } catch (IllegalArgumentException e) {
+            return error(400, "invalid_request", String.valueOf(e.getMessage()));
+        }
     }
 
     @WriteOperation(produces = MimeTypeUtils.APPLICATION_JSON_VALUE)

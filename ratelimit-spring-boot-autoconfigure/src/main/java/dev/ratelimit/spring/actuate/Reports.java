@@ -1,22 +1,32 @@
 package dev.ratelimit.spring.actuate;
 
 import dev.ratelimit.Policy;
+import dev.ratelimit.PolicyOverride;
 import dev.ratelimit.RateLimiter;
 import dev.ratelimit.StoreStatus;
 import dev.ratelimit.StoreUnavailableException;
 import java.time.Duration;
+import java.time.Instant;
 import java.time.temporal.ChronoUnit;
+import java.util.Collection;
+import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
+import java.util.Objects;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.actuate.endpoint.SecurityContext;
 
 /** What the endpoint answers to a GET. Only the fleet's figures come from Redis, and an outage leaves them out. */
 final class Reports {
     private static final Duration CHART_WINDOW = Duration.ofMinutes(5);
+
+    /** The dashboard asks every 2 s, so its answer holds at most so many policies, routes and overrides. */
+    private static final int LIVE_ROWS = 24;
 
     private final RateLimiter limiter;
     private final Traffic traffic;
@@ -44,18 +54,23 @@ final class Reports {
     }
 
     Map<String, Object> summary(SecurityContext reader) {
-        return summary(reader, readFleet());
+        return summary(
+                reader, readFleet(), limiter.policies(), traffic.byRoute().entrySet());
     }
 
-    private Map<String, Object> summary(SecurityContext reader, @Nullable Function<String, Figures> fleet) {
+    private Map<String, Object> summary(
+            SecurityContext reader,
+            @Nullable Function<String, Figures> fleet,
+            Collection<Policy> policies,
+            Collection<Map.Entry<String, Tally>> byRoute) {
         Map<String, Object> routes = new LinkedHashMap<>();
-        traffic.byRoute()
-                .forEach((route, tally) -> routes.put(route, tally.figures().view()));
+        byRoute.forEach(
+                route -> routes.put(route.getKey(), route.getValue().figures().view()));
         Map<String, Object> summary = new LinkedHashMap<>();
         if (fleet != null) {
             Map<String, Object> ofFleet = new LinkedHashMap<>();
             ofFleet.put("requests", fleet.apply(FleetTraffic.REQUESTS).view());
-            ofFleet.put("policies", byPolicy(policy -> describe(policy, fleet.apply(policy.id()))));
+            ofFleet.put("policies", byPolicy(policies, policy -> describe(policy, fleet.apply(policy.id()))));
             summary.put("fleet", ofFleet);
         }
         summary.put("scope", "this instance");
@@ -63,7 +78,7 @@ final class Reports {
         summary.put("since", traffic.since().truncatedTo(ChronoUnit.SECONDS).toString());
         summary.put("store", store());
         summary.put("requests", traffic.overall().figures().view());
-        summary.put("policies", byPolicy(policy -> {
+        summary.put("policies", byPolicy(policies, policy -> {
             Map<String, Object> view = describe(policy, traffic.on(policy).figures());
             view.put("peakUsage", peaks.of(policy));
             return view;
@@ -73,25 +88,55 @@ final class Reports {
         return summary;
     }
 
-    /** All that the dashboard shows, in one answer. The history is the fleet's where the summary has that. */
-    Map<String, Object> live(SecurityContext reader) {
+    /**
+     * All that the dashboard shows, in one answer. The history is the fleet's where the summary has that, and is of the
+     * policies whose names contain {@code filter}.
+     */
+    Map<String, Object> live(String filter, SecurityContext reader) {
         Function<String, Figures> fleet = readFleet();
+        Function<Policy, Figures> figures =
+                policy -> fleet == null ? traffic.on(policy).figures() : fleet.apply(policy.id());
+        List<Policy> ranked = Ranking.mostRefusedFirst(limiter.policies(), figures);
+        String wanted = filter.toLowerCase(Locale.ROOT);
+        List<Policy> charted = firstRows(ranked.stream()
+                .filter(policy -> policy.name().toLowerCase(Locale.ROOT).contains(wanted)));
+        List<Policy> described = Stream.concat(firstRows(ranked.stream()).stream(), charted.stream())
+                .toList();
+        List<Map.Entry<String, Tally>> routes = Ranking.mostRefusedFirst(
+                traffic.byRoute().entrySet(), route -> route.getValue().figures());
+        List<PolicyOverride> overrides = limiter.overrides().list();
+        Comparator<PolicyOverride> oldestFirst =
+                Comparator.comparing(override -> Objects.requireNonNullElse(override.setAt(), Instant.MIN));
+        // In the configuration's order, so that the charts do not change places as the traffic does.
+        List<Policy> inOrder =
+                limiter.policies().stream().filter(charted::contains).toList();
         Map<String, Object> history = Map.of(
                 "stepSeconds", RollingCounters.STEP.toSeconds(),
                 "requests",
                         (fleet == null ? traffic.overall().figures() : fleet.apply(FleetTraffic.REQUESTS))
                                 .history(CHART_WINDOW),
-                "policies",
-                        byPolicy(policy -> (fleet == null ? traffic.on(policy).figures() : fleet.apply(policy.id()))
-                                .history(CHART_WINDOW)));
-        return Map.of("summary", summary(reader, fleet), "overrides", overrides(reader), "history", history);
+                "policies", byPolicy(inOrder, policy -> figures.apply(policy).history(CHART_WINDOW)));
+        return Map.of(
+                "summary", summary(reader, fleet, described, firstRows(routes.stream())),
+                "overrides", describe(firstRows(overrides.stream().sorted(oldestFirst.reversed())), reader),
+                "history", history,
+                "counts", Map.of("policies", ranked.size(), "overrides", overrides.size()));
     }
 
     List<Map<String, Object>> overrides(SecurityContext reader) {
-        List<Map<String, Object>> overrides = limiter.overrides().list().stream()
-                .map(override -> OverrideViews.of(override, null, limiter))
-                .toList();
-        return visibility.filter(overrides, reader);
+        return describe(limiter.overrides().list(), reader);
+    }
+
+    private List<Map<String, Object>> describe(List<PolicyOverride> overrides, SecurityContext reader) {
+        return visibility.filter(
+                overrides.stream()
+                        .map(override -> OverrideViews.of(override, null, limiter))
+                        .toList(),
+                reader);
+    }
+
+    private static <T> List<T> firstRows(Stream<T> rows) {
+        return rows.limit(LIVE_ROWS).toList();
     }
 
     private @Nullable Function<String, Figures> readFleet() {
@@ -125,9 +170,9 @@ final class Reports {
         return view;
     }
 
-    private Map<String, Object> byPolicy(Function<Policy, Object> view) {
+    private static Map<String, Object> byPolicy(Collection<Policy> policies, Function<Policy, Object> view) {
         Map<String, Object> views = new LinkedHashMap<>();
-        limiter.policies().forEach(policy -> views.put(policy.name(), view.apply(policy)));
+        policies.forEach(policy -> views.put(policy.name(), view.apply(policy)));
         return views;
     }
 }

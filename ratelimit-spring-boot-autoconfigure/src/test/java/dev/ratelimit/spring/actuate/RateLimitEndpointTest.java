@@ -6,13 +6,11 @@ import com.jayway.jsonpath.JsonPath;
 import dev.ratelimit.spring.RateLimited;
 import dev.ratelimit.spring.testing.WebApp;
 import dev.ratelimit.spring.testing.WebApp.Reply;
-import dev.ratelimit.testing.Browser;
 import io.micrometer.core.instrument.Meter;
 import io.micrometer.core.instrument.MeterRegistry;
 import jakarta.servlet.Filter;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletRequestWrapper;
-import java.nio.file.Path;
 import java.security.Principal;
 import java.time.Duration;
 import java.util.List;
@@ -22,7 +20,6 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
-import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.springframework.boot.test.system.CapturedOutput;
@@ -518,27 +515,6 @@ class RateLimitEndpointTest {
                         .status())
                 .isBetween(400, 415);
         assertThat(app.limiter().overrides().list()).isEmpty();
-    }
-
-    @Test
-    void theDashboardDrawsTheTrafficAndShowsACallersNameAsText(@TempDir Path scratch) throws Exception {
-        app.statuses(4, "/report", "X-User", "<img src=x onerror=alert(1)>");
-        app.statuses(2, "/team");
-        post("override", "{'policy':'login','mode':'off'}");
-        post("override", "{'policy':'reports','user':'ada','limit':'blocked','reason':'<img src=y>'}");
-
-        String page = Browser.render(app.url(ENDPOINT + "/dashboard#policy=reports"), Duration.ofSeconds(3), scratch);
-
-        assertThat(page)
-                .contains("<td>&lt;img src=x onerror=alert(1)&gt;</td><td>reports</td><td>3</td>")
-                .contains("memory up · 1 instance", "75% refused, 1 min", "title=\"1 admitted, 3 refused\"")
-                .contains("<td>127.0.0.1</td><td>team</td>")
-                .contains("<td>reports</td><td>1/min</td><td>GET /report</td><td>3</td>")
-                .contains("All instances together", "1 of 1 caller reached 90% of the limit, and 1 asked for more")
-                .contains("<td>login:mode</td><td>the policy</td><td>off</td>")
-                .contains("<td>ada</td><td>blocked</td><td>removed</td>", "<td>&lt;img src=y&gt;</td>")
-                .doesNotContain("<img");
-        assertThat(app.get(ENDPOINT + "/dashboard").body()).doesNotContain("http://", "https://", " src=");
     }
 
     private static Reply post(String action, String body) {

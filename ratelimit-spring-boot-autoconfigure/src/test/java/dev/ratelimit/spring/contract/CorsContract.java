@@ -6,7 +6,6 @@ import dev.ratelimit.spring.testing.WebApp;
 import dev.ratelimit.spring.testing.WebApp.Reply;
 import dev.ratelimit.testing.Browser;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -70,14 +69,16 @@ public abstract class CorsContract extends HttpContract {
     @Test
     @Tag("slow")
     void aPageOnAnotherOriginReadsRetryAfter(@TempDir Path scratch) throws Exception {
-        String page = Browser.render("http://localhost:" + app.port() + "/page", Duration.ofSeconds(10), scratch);
+        try (Browser browser = new Browser(scratch)) {
+            browser.open("http://localhost:" + app.port() + "/page");
 
-        assertThat(page)
-                .contains(
-                        "[annotated 200 0 null][annotated 429 0 3600]",
-                        "[mvc 200 0 null][mvc 429 0 3600]",
-                        "[filtered 200 0 null][filtered 429 0 3600]",
-                        "[private blocked][private blocked]");
+            browser.awaitText(
+                    "body",
+                    "[annotated 200 0 null][annotated 429 0 3600]",
+                    "[mvc 200 0 null][mvc 429 0 3600]",
+                    "[filtered 200 0 null][filtered 429 0 3600]",
+                    "[private blocked][private blocked]");
+        }
     }
 
     @RestController
