@@ -5,18 +5,21 @@ import dev.ratelimit.Ending;
 import dev.ratelimit.spring.policy.Admissions;
 import dev.ratelimit.spring.policy.Call;
 import java.time.Duration;
-import java.util.Collections;
+import java.util.Comparator;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
+import java.util.function.BinaryOperator;
 import org.springframework.http.HttpHeaders;
 import org.springframework.http.HttpStatusCode;
 
 /** The admission of an outgoing call, which also heeds the partner's answers. */
 final class OutgoingCall extends Call {
+    private static final BinaryOperator<Duration> LONGER = BinaryOperator.maxBy(Comparator.naturalOrder());
+
     private final long startedNanos = System.nanoTime();
     private final List<Owed> pausable;
-    private volatile boolean mayWait = true;
+    private volatile boolean lostTurn;
 
     OutgoingCall(Admissions shared, List<Owed> owed) {
         super(shared, owed);
@@ -45,9 +48,16 @@ final class OutgoingCall extends Call {
         return status.is5xxServerError() ? Ending.ERROR : status.isError() ? Ending.FAILURE : Ending.SUCCESS;
     }
 
+    /** All of a call's turns share one max-wait. */
     @Override
-    protected boolean mayWait() {
-        return mayWait;
+    protected Duration longestWait() {
+        if (!lostTurn) {
+            return super.longestWait();
+        }
+        long waitedNanos = System.nanoTime() - startedNanos;
+        return pausable.stream()
+                .map(each -> each.policy().policy().maxWait().minusNanos(waitedNanos))
+                .reduce(Duration.ZERO, LONGER);
     }
 
     /** A turn may have been taken long before a pause began. If it comes during the pause, the call takes another. */
@@ -67,7 +77,7 @@ final class OutgoingCall extends Call {
                     if (pause.isZero() || result.isDone()) {
                         result.complete(decision());
                     } else {
-                        mayWait = hasTimeFor(pause);
+                        lostTurn = true;
                         startOver();
                         takeTurn(result, executor);
                     }
@@ -83,12 +93,6 @@ final class OutgoingCall extends Call {
                 .map(each -> limiter.pausedFor(each.policy().name(), each.caller(), executor))
                 .reduce(
                         CompletableFuture.completedFuture(Duration.ZERO),
-                        (one, other) -> one.thenCombine(other, (a, b) -> Collections.max(List.of(a, b))));
-    }
-
-    private boolean hasTimeFor(Duration pause) {
-        Duration waitedByThen = pause.plusNanos(System.nanoTime() - startedNanos);
-        return pausable.stream()
-                .anyMatch(each -> each.policy().policy().maxWait().compareTo(waitedByThen) >= 0);
+                        (one, other) -> one.thenCombine(other, LONGER));
     }
 }

@@ -252,9 +252,9 @@ public class Admission implements RateLimitContext {
         return null;
     }
 
-    /** False has the next stage refused where it would wait. */
-    protected boolean mayWait() {
-        return true;
+    /** How long the next stage may wait, within each policy's max-wait. */
+    protected Duration longestWait() {
+        return PendingDecision.ANY_WAIT;
     }
 
     /** Whether this stage's charges are likely to be {@linkplain #revise revised}, and so decided a second time. */
@@ -317,6 +317,11 @@ public class Admission implements RateLimitContext {
     synchronized void refund() {
         unannounced = null;
         limiter.refund(decision);
+        forgetDecision();
+    }
+
+    /** Makes the charges pending again, once their decision has been refunded or finished. */
+    synchronized void forgetDecision() {
         decision = Decision.unlimited();
         provisional = false;
         charges.forEach(charge -> charge.state = State.PENDING);

@@ -1,5 +1,7 @@
 package dev.ratelimit.spring.policy;
 
+import dev.ratelimit.Algorithm;
+import dev.ratelimit.Budget;
 import dev.ratelimit.Caller;
 import dev.ratelimit.Decision;
 import dev.ratelimit.Ending;
@@ -61,9 +63,20 @@ public class Call extends Admission {
         return decide(executor);
     }
 
-    /** Refunds an admitted call, so that it can be decided again. */
+    /**
+     * Gives up an admitted call's turn, so that it can be decided again. An empty token bucket gets no refund: its debt
+     * is its queue, so the next call would be given a turn that another still holds.
+     */
     protected final void startOver() {
-        refund();
+        for (Budget budget : decision().budgets()) {
+            if (budget.policy().algorithm() == Algorithm.TOKEN_BUCKET
+                    && !budget.limit().isConcurrent()
+                    && budget.remaining() == 0) {
+                limiter.finish(decision(), budget.policy().name(), Ending.SUCCESS);
+            }
+        }
+        limiter.finish(decision(), Ending.REFUNDED);
+        forgetDecision();
     }
 
     /** As {@link #admit}, on this thread. An interrupt refunds the call. */

@@ -34,6 +34,7 @@ final class PendingDecision extends CompletableFuture<Decision> {
     private final WaitingRoom room;
     private final boolean last;
     private final Executor executor;
+    private final Duration longestWait;
     private volatile @Nullable BooleanSupplier unwatchedHangUp;
     private volatile @Nullable Future<?> awaited;
     private volatile WaitingRoom.@Nullable Place place;
@@ -43,7 +44,8 @@ final class PendingDecision extends CompletableFuture<Decision> {
         this.admission = admission;
         this.room = admission.shared.waitingRoom;
         this.last = last;
-        this.mayWait = admission.mayWait();
+        this.longestWait = admission.longestWait();
+        this.mayWait = !longestWait.isZero();
         this.executor = executor;
         this.unwatchedHangUp = hungUp;
     }
@@ -60,7 +62,7 @@ final class PendingDecision extends CompletableFuture<Decision> {
             reservation = admission.limiter.reserveAsync(new Reservation(
                     admission.decision(),
                     charges,
-                    queued == null ? Duration.ZERO : ANY_WAIT,
+                    queued == null ? Duration.ZERO : longestWait,
                     confirms,
                     () -> mayWait
                             && !step.isEmpty()

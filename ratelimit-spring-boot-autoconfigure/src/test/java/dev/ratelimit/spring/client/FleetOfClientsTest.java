@@ -39,8 +39,11 @@ class FleetOfClientsTest {
                 spring.application.name: clients-%s
                 spring.data.redis: { host: "%s", port: %d }
                 ratelimit.store: redis
-                ratelimit.policies.partner: { limit: 10/s, urls: "%s" }
-                """.formatted(UUID.randomUUID(), redis.host(), redis.port(), partner.url("/v1/**"));
+                ratelimit.policies.partner: { limit: 10/s, urls: "%4$s/v1/**" }
+                ratelimit.policies.bursty: { limit: 10/s burst 1, algorithm: token-bucket, urls: "%4$s/bursty" }
+                ratelimit.policies.quota: { limit: 100/day, algorithm: token-bucket, urls: "%4$s/bursty" }
+                ratelimit.policies.brief: { limit: 10/s, max-wait: 2s, urls: "%4$s/brief" }
+                """.formatted(UUID.randomUUID(), redis.host(), redis.port(), partner.url(""));
         servlet = WebApp.with(yaml).httpClients().redis().realTime().start();
         reactive = WebApp.with(yaml).httpClients().redis().realTime().reactive().start();
         restClient = servlet.bean(RestClient.Builder.class).build();
@@ -101,6 +104,38 @@ class FleetOfClientsTest {
         assertThat(arrivals.get(refused + 1).millis() - arrivals.get(refused).millis())
                 .isBetween(2000L, 2500L);
         assertThat(count("rejected")).isZero();
+    }
+
+    @Test
+    void aTokenBucketKeepsItsPaceAfterAPauseAndAQuotaIsChargedOnce() {
+        List<CompletableFuture<Integer>> calls = queueAndPause(30, "/bursty", 2, "1");
+
+        calls.forEach(CompletableFuture::join);
+
+        // The ten calls that lost their turns go behind the other eighteen, and not between them.
+        List<Arrival> arrivals = partner.arrivals;
+        assertThat(arrivals.get(29).millis() - arrivals.get(9).millis()).isBetween(1901L, 2099L);
+        assertThat(servlet.limiter().peek("quota", "").remaining()).isEqualTo(70);
+    }
+
+    @Test
+    void aCallThatLosesItsTurnWaitsNoLongerThanMaxWaitInAll() {
+        List<CompletableFuture<Integer>> calls = queueAndPause(20, "/brief", 10, "0.5");
+
+        List<Boolean> sent = calls.stream()
+                .map(call -> call.handle((status, thrown) -> thrown == null).join())
+                .toList();
+
+        assertThat(sent).contains(false);
+        List<Arrival> arrivals = partner.arrivals;
+        assertThat(arrivals.get(arrivals.size() - 1).millis() - arrivals.get(0).millis())
+                .isBetween(1801L, 2199L);
+    }
+
+    private List<CompletableFuture<Integer>> queueAndPause(int count, String path, int afterCalls, String seconds) {
+        IntStream.range(0, afterCalls).forEach(i -> partner.answerNext(200));
+        partner.answerNext(429, "Retry-After", seconds);
+        return IntStream.range(0, count).mapToObj(i -> call(i, path)).toList();
     }
 
     private CompletableFuture<Integer> call(int number, String path) {

@@ -231,6 +231,20 @@ class OutgoingCallsTest extends SharedAppTest {
     }
 
     @Test
+    void eachTryOfAnInterceptorInFrontIsCharged() {
+        RestClient retrying = app.bean(RestClient.Builder.class)
+                .requestInterceptors(all -> all.add(0, (request, body, next) -> {
+                    next.execute(request, body).close();
+                    return next.execute(request, body);
+                }))
+                .build();
+
+        retrying.get().uri(partner.url("/v1/a")).retrieve().toBodilessEntity();
+
+        assertThat(used("partner", "")).isEqualTo(2);
+    }
+
+    @Test
     void aRefusedCallIsNoRefusalOfTheInboundCaller() {
         String path = "/proxy?url=" + partner.url("/v1/a");
         assertThat(app.statuses(2, path, "X-API-Key", "k")).containsOnly(200);
