@@ -20,7 +20,7 @@ public abstract class SharedAppTest {
 
     @BeforeAll
     void startApplication() {
-        app = application().start();
+        app = application().beans(RequestEnds.class).start();
     }
 
     @AfterAll
@@ -43,7 +43,7 @@ public abstract class SharedAppTest {
         return used(policy, Caller.of(callerId));
     }
 
-    /** Outcomes are counted when the request ends, which can be just after the client has the response. */
+    /** For what follows a request that {@link RequestEnds} does not see, or reaches Redis after its end. */
     protected void awaitUsed(String policy, String callerId, long tokens) {
         await().pollDelay(Duration.ZERO)
                 .pollInterval(Duration.ofMillis(5))

@@ -12,6 +12,7 @@ import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import org.springframework.boot.Banner;
@@ -41,8 +42,12 @@ public final class WebApp implements AutoCloseable {
 
     private final ConfigurableApplicationContext context;
 
+    /** Null in an application without that bean. */
+    private final RequestEnds ends;
+
     private WebApp(ConfigurableApplicationContext context) {
         this.context = context;
+        this.ends = context.getBeanProvider(RequestEnds.class).getIfAvailable();
     }
 
     /** Takes {@code application.yml}'s text, and controllers or configuration classes. */
@@ -95,8 +100,13 @@ public final class WebApp implements AutoCloseable {
         if (headers.length > 0) {
             request.headers(headers);
         }
-        return CLIENT.sendAsync(request.build(), HttpResponse.BodyHandlers.ofString())
+        String id = UUID.randomUUID().toString();
+        if (ends != null) {
+            request.header(RequestEnds.HEADER, id);
+        }
+        CompletableFuture<Reply> reply = CLIENT.sendAsync(request.build(), HttpResponse.BodyHandlers.ofString())
                 .thenApply(Reply::new);
+        return ends == null ? reply : reply.thenCompose(answer -> ends.endOf(id).thenApply(ended -> answer));
     }
 
     /** The statuses of so many GETs in a row. */
