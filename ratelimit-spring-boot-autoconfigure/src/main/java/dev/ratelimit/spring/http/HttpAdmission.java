@@ -238,6 +238,9 @@ public final class HttpAdmission extends Admission {
         }
         if (route.exempt() && decision().allowed() && !hasFailed() && status != 401 && status != 403) {
             exemptCaller();
+        } else if (status == NO_STATUS && (method.equals("GET") || method.equals("HEAD"))) {
+            // Browsers cancel these all the time, and a guess that changes nothing is of no use without its answer.
+            finish(Ending.SUCCESS);
         } else if (status == 406 || status == NO_STATUS) {
             // Spring finds that it cannot meet an Accept header only after the handler has done its work.
             finish(Ending.UNKNOWN);

@@ -24,10 +24,13 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.core.Ordered;
 import org.springframework.core.annotation.Order;
 import org.springframework.web.bind.annotation.GetMapping;
+import org.springframework.web.bind.annotation.RequestMapping;
 import org.springframework.web.bind.annotation.RestController;
 import org.springframework.web.server.ServerWebExchange;
 import org.springframework.web.server.WebFilter;
@@ -55,6 +58,7 @@ class EventLoopTest extends SharedAppTest {
                             paced:  { limit: 5/s burst 1, key: api-key, paths: /thread, max-wait: 5s }
                             streams: { limit: 1 concurrent, key: api-key, paths: /stream }
                             tries:  { limit: 2/day, key: "param:name", paths: /endless, count: bad-credentials }
+                            misses: { limit: 2/day, key: "param:name", paths: /endless, count: failures, ban: 1h }
                         """.formatted(namespace, host, port), Api.class)
                 .redis()
                 .realTime();
@@ -119,6 +123,7 @@ class EventLoopTest extends SharedAppTest {
 
     @Test
     void anAttemptIsHandedBackWhenItsClientHangsUp() throws IOException {
+        app.bean(Api.class).running.set(0);
         try (Socket socket = open("/endless?name=iris")) {
             assertThat(socket.isConnected()).isTrue();
             await().untilAsserted(() -> assertThat(app.bean(Api.class).running).hasValue(1));
@@ -126,6 +131,20 @@ class EventLoopTest extends SharedAppTest {
         }
 
         awaitUsed("tries", "iris", 0);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"GET, 0", "POST, 1"})
+    void aHangUpIsAFailureOnlyIfTheRequestMayHaveChangedSomething(String method, long failures) throws IOException {
+        try (Socket socket = open(method, "/endless?name=" + method)) {
+            assertThat(socket.isConnected()).isTrue();
+            awaitUsed("misses", method, 1);
+            awaitUsed("tries", method, 1);
+        }
+
+        // One ending settles both policies.
+        awaitUsed("tries", method, 0);
+        awaitUsed("misses", method, failures);
     }
 
     @Test
@@ -151,9 +170,13 @@ class EventLoopTest extends SharedAppTest {
     }
 
     private Socket open(String path) throws IOException {
+        return open("GET", path);
+    }
+
+    private Socket open(String method, String path) throws IOException {
         Socket socket = new Socket(InetAddress.getLoopbackAddress(), app.port());
         socket.getOutputStream()
-                .write(("GET " + path + " HTTP/1.1\r\nHost: a\r\nX-API-Key: k\r\n\r\n")
+                .write((method + " " + path + " HTTP/1.1\r\nHost: a\r\nX-API-Key: k\r\n\r\n")
                         .getBytes(StandardCharsets.US_ASCII));
         return socket;
     }
@@ -188,7 +211,7 @@ class EventLoopTest extends SharedAppTest {
                     Mono.just(context.get(Thread.class).equals(thread) ? "the same event loop" : thread.getName()));
         }
 
-        @GetMapping("/endless")
+        @RequestMapping("/endless")
         Mono<Void> endless() {
             running.incrementAndGet();
             return Mono.never();
