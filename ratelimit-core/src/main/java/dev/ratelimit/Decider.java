@@ -95,7 +95,7 @@ final class Decider {
     }
 
     private @Nullable StoreCharge compile(Charge charge, Purpose purpose, long maxWaitMicros) {
-        LivePolicy live = policies.get(charge.policy());
+        LivePolicy live = policies.get(charge);
         if (live.mode() == Mode.OFF) {
             return null;
         }

@@ -31,6 +31,9 @@ final class PolicyRegistry {
     /** By each policy's id and by its name as given, so that the usual spelling needs no conversion. */
     private volatile Map<String, LivePolicy> live = new ConcurrentHashMap<>();
 
+    /** By id, each policy as it was before its last replacement, for work that began before that. */
+    private final Map<String, LivePolicy> replacedById = new ConcurrentHashMap<>();
+
     private final Map<String, Listed> overridesById = new TreeMap<>();
 
     /** No override lapses before this. */
@@ -58,6 +61,10 @@ final class PolicyRegistry {
         incoming.forEach(policy -> putNew(policy, next));
         Map<String, LivePolicy> nextLive = new ConcurrentHashMap<>(live);
         incoming.forEach(policy -> publish(compile(policy, callerOverridesOn(policy)), nextLive));
+        incoming.stream()
+                .map(policy -> live.get(policy.id()))
+                .filter(Objects::nonNull)
+                .forEach(replaced -> replacedById.put(replaced.policy().id(), replaced));
         byId.keySet().retainAll(next.keySet());
         incoming.forEach(policy -> byId.put(policy.id(), policy));
         live = nextLive;
@@ -82,6 +89,17 @@ final class PolicyRegistry {
             }
         }
         return callerOverrides;
+    }
+
+    /** A cost of 50 that was chosen for 100/min must not meet the 10/min that has since come with a cost of 5. */
+    LivePolicy get(Charge charge) {
+        LivePolicy current = get(charge.policy());
+        Policy definition = charge.definition();
+        if (definition == null || definition == current.policy()) {
+            return current;
+        }
+        LivePolicy replaced = replacedById.get(current.policy().id());
+        return replaced != null && replaced.policy() == definition ? replaced : current;
     }
 
     LivePolicy get(String name) {

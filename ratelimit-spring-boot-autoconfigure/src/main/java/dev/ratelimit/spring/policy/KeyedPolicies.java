@@ -77,7 +77,8 @@ public final class KeyedPolicies {
                     "the policy " + Names.quote(name) + " is global, so the key " + Names.quote(expression)
                             + " would be ignored; remove one of the two keys");
         }
-        return new KeyedPolicy(named.policy(), named.key().replacedBy(expression), true, named.refundOn());
+        return new KeyedPolicy(
+                named.policy(), named.key().replacedBy(expression), true, named.refundOn(), named.refreshable());
     }
 
     private KeyedPolicy require(String name, String where) {
@@ -128,7 +129,8 @@ public final class KeyedPolicies {
         for (String name : key.names(Key.Kind.BEAN)) {
             needsAuthentication |= resolvers.requireCallerResolver(name, where);
         }
-        return new KeyedPolicy(policy, key, needsAuthentication, refundOn);
+        return new KeyedPolicy(
+                policy, key, needsAuthentication, refundOn, defined.applicationsOwn(policy.name()) == null);
     }
 
     private synchronized Policy define(Policy policy) {

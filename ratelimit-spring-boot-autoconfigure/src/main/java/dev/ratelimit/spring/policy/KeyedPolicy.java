@@ -1,6 +1,7 @@
 package dev.ratelimit.spring.policy;
 
 import dev.ratelimit.Caller;
+import dev.ratelimit.Charge;
 import dev.ratelimit.Count;
 import dev.ratelimit.Limit;
 import dev.ratelimit.Policy;
@@ -14,12 +15,18 @@ import org.jspecify.annotations.Nullable;
  *
  * @param needsAuthentication whether the caller is known only after the application's filters have run
  * @param refundOn the statuses whose requests are refunded
+ * @param refreshable whether a refresh replaces it along with this value. The application's own policies are not.
  */
-public record KeyedPolicy(Policy policy, Key key, boolean needsAuthentication, Statuses refundOn) {
+public record KeyedPolicy(Policy policy, Key key, boolean needsAuthentication, Statuses refundOn, boolean refreshable) {
     private static final Caller EVERYONE = Caller.of("");
 
     public String name() {
         return policy.name();
+    }
+
+    /** Work that began before a refresh keeps the limits that go with its keys and costs. */
+    Charge charge(Caller caller, long cost) {
+        return new Charge(name(), caller, cost, refreshable ? policy : null);
     }
 
     public boolean countsCost() {

@@ -40,7 +40,7 @@ final class PolicyCharge {
     PolicyCharge(KeyedPolicy keyed, Caller caller, long cost, Caller waiter) {
         this.keyed = keyed;
         this.policy = keyed.policy();
-        this.charge = Charge.of(policy.name(), caller, cost);
+        this.charge = keyed.charge(caller, cost);
         this.waiter = waiter;
     }
 
@@ -67,7 +67,7 @@ final class PolicyCharge {
             LOG.error("A caller's own limits do not suit the policy " + Names.quote(policy.name()) + ", so it gets "
                     + usable + ": " + problem + ". This is logged once.");
         }
-        charge = Charge.of(policy.name(), keyed.withLimits(caller, usable), charge.cost());
+        charge = keyed.charge(keyed.withLimits(caller, usable), charge.cost());
         return true;
     }
 

@@ -1,5 +1,6 @@
 package dev.ratelimit.spring.contract;
 
+import static java.nio.charset.StandardCharsets.US_ASCII;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -11,9 +12,12 @@ import dev.ratelimit.RateLimitExceededException;
 import dev.ratelimit.spring.RateLimited;
 import dev.ratelimit.spring.testing.WebApp;
 import dev.ratelimit.testing.TestRedis;
+import dev.ratelimit.testing.Waits;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.net.InetAddress;
+import java.net.Socket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -29,6 +33,8 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.boot.test.system.OutputCaptureExtension;
 import org.springframework.web.bind.annotation.GetMapping;
+import org.springframework.web.bind.annotation.PostMapping;
+import org.springframework.web.bind.annotation.RequestBody;
 import org.springframework.web.bind.annotation.RestController;
 
 /** A configuration file that is changed, and read again by {@code POST /actuator/refresh}. Usage is in Redis. */
@@ -192,6 +198,32 @@ public abstract class RefreshContract extends HttpContract {
         assertThat(used("api", "demo")).isEqualTo(statuses.join().size());
     }
 
+    @Test
+    void aRequestThatIsUnderWayMeetsTheLimitsThatGoWithItsCost() throws IOException {
+        String priced = """
+                ratelimit.policies.api: { limit: %d/h, key: api-key }
+                ratelimit.policies.door: { limit: 1000/day, key: global, paths: /slow, count: requests }
+                ratelimit.costs: [{ paths: /slow, cost: %d }]
+                """;
+        refresh(priced.formatted(100, 50));
+        try (Socket client = new Socket(InetAddress.getLoopbackAddress(), app.port())) {
+            client.setSoTimeout(10_000);
+            // The policy's key is the body, so the request is under way, and not charged, until that arrives.
+            client.getOutputStream()
+                    .write("POST /slow HTTP/1.1\r\nHost: a\r\nContent-Length: 3\r\nConnection: close\r\n\r\n"
+                            .getBytes(US_ASCII));
+            Waits.eventually().until(() -> used("door", "") == 1);
+
+            refresh(priced.formatted(10, 5));
+            client.getOutputStream().write("ann".getBytes(US_ASCII));
+
+            assertThat(new String(client.getInputStream().readAllBytes(), US_ASCII))
+                    .startsWith("HTTP/1.1 200")
+                    .contains("RateLimit-Limit: 100\r\n", "RateLimit-Remaining: 50\r\n");
+        }
+        assertThat(app.send("POST", "/slow", "bob").standing()).startsWith("10 5 ");
+    }
+
     private void refresh(String yaml) throws IOException {
         Files.writeString(file, yaml);
         assertThat(app.send("POST", "/actuator/refresh", "", "Content-Type", "application/json")
@@ -203,6 +235,12 @@ public abstract class RefreshContract extends HttpContract {
     static class Api {
         @GetMapping("/{version}/items")
         String items() {
+            return "ok";
+        }
+
+        @PostMapping("/slow")
+        @RateLimited(policy = "api", key = "#name")
+        String slow(@RequestBody String name) {
             return "ok";
         }
 

@@ -16,7 +16,7 @@ import org.springframework.security.oauth2.jwt.Jwt;
 class ClaimsTest {
     private static final Map<String, Object> CLAIMS = Map.of("sub", "ann", "tenant", "acme");
     private static final KeyedPolicy POLICY =
-            new KeyedPolicy(Policy.of("api", "1/s"), Key.parse("claim:tenant"), true, Statuses.NONE);
+            new KeyedPolicy(Policy.of("api", "1/s"), Key.parse("claim:tenant"), true, Statuses.NONE, true);
 
     @Test
     void everyKindOfTokenGivesItsClaims() {
