@@ -22,11 +22,13 @@ public final class Caller {
     /** No policy has an empty name, so this entry of {@link #limits} stands for all of them. */
     private static final String EVERY_POLICY = "";
 
+    private record Fingerprint(String key, String groups) {}
+
     private final String id;
     private final boolean anonymous;
     private final @Nullable String plan;
     private final Map<String, List<Limit>> limits;
-    private final @Nullable String fingerprintKey;
+    private final @Nullable Fingerprint fingerprint;
 
     private Caller(String id, boolean anonymous, @Nullable String plan, Map<String, List<Limit>> limits) {
         this(id, anonymous, plan, limits, null);
@@ -37,12 +39,12 @@ public final class Caller {
             boolean anonymous,
             @Nullable String plan,
             Map<String, List<Limit>> limits,
-            @Nullable String fingerprintKey) {
+            @Nullable Fingerprint fingerprint) {
         this.id = Objects.requireNonNull(id, "a caller's id must not be null");
         this.anonymous = anonymous;
         this.plan = plan;
         this.limits = limits;
-        this.fingerprintKey = fingerprintKey;
+        this.fingerprint = fingerprint;
     }
 
     public static Caller of(String id) {
@@ -63,11 +65,12 @@ public final class Caller {
      * The caller of an earlier {@link DecisionEvent}, on any instance, for looking at, resetting or overriding its
      * budget in Redis. Its id is the fingerprint.
      */
-    public static Caller byFingerprint(String fingerprint, int shard) {
+    public static Caller byFingerprint(String fingerprint, int shard, String groups) {
         if (!fingerprint.matches("[\\w-]{16}") || shard < 0 || shard > Character.MAX_VALUE) {
-            throw new IllegalArgumentException("Give a fingerprint and a shard as a DecisionEvent has them");
+            throw new IllegalArgumentException("Give a fingerprint, a shard and groups as a DecisionEvent has them");
         }
-        return new Caller(fingerprint, false, null, Map.of(), FingerprintKey.of(fingerprint, shard));
+        return new Caller(
+                fingerprint, false, null, Map.of(), new Fingerprint(FingerprintKey.of(fingerprint, shard), groups));
     }
 
     /** This caller under another id, with the same plan and limits. */
@@ -77,7 +80,7 @@ public final class Caller {
 
     /** This caller on another plan, or on none. */
     public Caller withPlan(@Nullable String plan) {
-        return new Caller(id, anonymous, plan, limits, fingerprintKey);
+        return new Caller(id, anonymous, plan, limits, fingerprint);
     }
 
     /** This caller with limits of its own, such as {@code "5000/min"} or {@code "unlimited"}, on every policy. */
@@ -92,7 +95,7 @@ public final class Caller {
         }
         Map<String, List<Limit>> all = new HashMap<>(this.limits);
         all.put(Names.canonical(policy), Limit.parseAllOrUnlimited(limits));
-        return new Caller(id, anonymous, plan, Map.copyOf(all), fingerprintKey);
+        return new Caller(id, anonymous, plan, Map.copyOf(all), fingerprint);
     }
 
     public String id() {
@@ -105,7 +108,7 @@ public final class Caller {
 
     /** Whether it was made {@link #byFingerprint}. */
     public boolean isFingerprint() {
-        return fingerprintKey != null;
+        return fingerprint != null;
     }
 
     public boolean isAnonymous() {
@@ -122,14 +125,20 @@ public final class Caller {
         return limits.keySet().stream().filter(policy -> !policy.equals(EVERY_POLICY));
     }
 
+    /** Null unless it was made {@link #byFingerprint}. */
+    @Nullable
+    String groups() {
+        return fingerprint == null ? null : fingerprint.groups();
+    }
+
     boolean hasOwnLimits() {
         return !limits.isEmpty();
     }
 
     /** An ordinary id is its own key. All other keys start with NUL and a letter for their kind, so none collide. */
     String key(UnaryOperator<String> toCanonical) {
-        if (fingerprintKey != null) {
-            return fingerprintKey;
+        if (fingerprint != null) {
+            return fingerprint.key();
         }
         String key = anonymous ? id : toCanonical.apply(id);
         if (key.length() > LONGEST_KEPT_ID || key.startsWith("\0")) {
@@ -145,7 +154,7 @@ public final class Caller {
                 && anonymous == that.anonymous
                 && Objects.equals(plan, that.plan)
                 && limits.equals(that.limits)
-                && Objects.equals(fingerprintKey, that.fingerprintKey);
+                && Objects.equals(fingerprint, that.fingerprint);
     }
 
     @Override

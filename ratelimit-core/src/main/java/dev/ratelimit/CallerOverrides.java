@@ -4,16 +4,26 @@ import dev.ratelimit.PolicyOverride.Kind;
 import dev.ratelimit.store.CallerHasher;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /** One policy's overrides for callers and groups of callers. One thread at a time changes them, and any may read. */
 final class CallerOverrides {
     private static final String ANY = "*";
+
+    /** Patterns of up to three parts. A fourth would add 15, to each stored refusal of a caller with such an id. */
+    private static final List<String> TAGGED_WILDCARDS =
+            List.of("*+*", "*+_", "_+*", "*+*+*", "*+*+_", "*+_+*", "*+_+_", "_+*+*", "_+*+_", "_+_+*");
+
+    /** 36 bits: among 10,000 overrides, a look-up meets another group's less than once in 500,000. */
+    private static final int TAG_LENGTH = 6;
 
     private final Policy policy;
     private final CallerHasher hasher;
@@ -63,22 +73,60 @@ final class CallerOverrides {
         if (groups.isEmpty() || caller.isAnonymous()) {
             return own == null ? List.of() : List.of(own);
         }
-        List<PolicyOverride> matching = new ArrayList<>();
-        for (String wildcards : wildcardsInUse.keySet()) {
-            String[] mask = wildcards.split("\\+", -1);
-            String[] parts = caller.id().split("\\+", mask.length);
-            if (parts.length == mask.length) {
-                Arrays.setAll(parts, i -> mask[i].equals(ANY) ? ANY : parts[i]);
-                PolicyOverride group = groups.get(hasher.hash(policy.keyOf(Caller.of(String.join("+", parts)))));
-                if (group != null) {
-                    matching.add(group);
-                }
-            }
-        }
+        String tags = caller.groups();
+        List<PolicyOverride> matching = tags == null ? groupsMatching(caller.id()) : groupsTagged(tags);
         if (own != null) {
             matching.add(own);
         }
         matching.sort((one, other) -> Boolean.compare(one.kind() == Kind.BLOCK, other.kind() == Kind.BLOCK));
         return matching;
+    }
+
+    /**
+     * A fingerprint cannot be matched against a pattern, and the override may be made after the id was last seen. So this
+     * gives the start of the fingerprint of each pattern that would match: of acme+*, *+ann and *+* for acme+ann.
+     */
+    static String groupsOf(Caller caller, Policy policy, CallerHasher hasher) {
+        if (caller.isAnonymous() || caller.isFingerprint()) {
+            return Objects.requireNonNullElse(caller.groups(), "");
+        }
+        return TAGGED_WILDCARDS.stream()
+                .map(wildcards -> fingerprintOfPattern(wildcards, caller.id(), policy, hasher))
+                .filter(Objects::nonNull)
+                .map(fingerprint -> fingerprint.substring(0, TAG_LENGTH))
+                .collect(Collectors.joining());
+    }
+
+    private List<PolicyOverride> groupsMatching(String id) {
+        List<PolicyOverride> matching = new ArrayList<>();
+        for (String wildcards : wildcardsInUse.keySet()) {
+            String fingerprint = fingerprintOfPattern(wildcards, id, policy, hasher);
+            PolicyOverride group = fingerprint == null ? null : groups.get(fingerprint);
+            if (group != null) {
+                matching.add(group);
+            }
+        }
+        return matching;
+    }
+
+    private List<PolicyOverride> groupsTagged(String tags) {
+        return groups.entrySet().stream()
+                .filter(group -> IntStream.range(0, tags.length() / TAG_LENGTH)
+                        .anyMatch(i -> tags.regionMatches(i * TAG_LENGTH, group.getKey(), 0, TAG_LENGTH)))
+                .map(Map.Entry::getValue)
+                .sorted(Comparator.comparing(group -> Objects.requireNonNull(group.wildcards())))
+                .collect(Collectors.toCollection(ArrayList::new));
+    }
+
+    /** Of {@code acme+*}, for {@code _+*} and {@code acme+ann}. Null if the id has too few parts. */
+    private static @Nullable String fingerprintOfPattern(
+            String wildcards, String id, Policy policy, CallerHasher hasher) {
+        String[] mask = wildcards.split("\\+", -1);
+        String[] parts = id.split("\\+", mask.length);
+        if (parts.length != mask.length) {
+            return null;
+        }
+        Arrays.setAll(parts, i -> mask[i].equals(ANY) ? ANY : parts[i]);
+        return hasher.hash(policy.keyOf(Caller.of(String.join("+", parts))));
     }
 }

@@ -104,4 +104,8 @@ public final class CompiledPolicy {
     public String hash(String callerKey) {
         return hasher.fingerprint(callerKey);
     }
+
+    public CallerHasher hasher() {
+        return hasher;
+    }
 }

@@ -74,7 +74,7 @@ final class RefusalHistory {
                 .map(Found::row)
                 .map(row -> {
                     RefusalPage.Cause cause = row.cause();
-                    Caller caller = Caller.byFingerprint(fingerprint, row.shard())
+                    Caller caller = Caller.byFingerprint(fingerprint, row.shard(), row.groups())
                             .withPlan(cause.plan().isEmpty() ? null : cause.plan());
                     return cause.ownLimits().isEmpty()
                             ? caller

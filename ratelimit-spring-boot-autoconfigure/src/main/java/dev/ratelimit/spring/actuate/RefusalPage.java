@@ -7,17 +7,22 @@ import java.util.Arrays;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.PriorityQueue;
+import java.util.Queue;
 import java.util.Set;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
  * One minute's refusals, by cause and caller. Each minute has room of its own, so a flood leaves other minutes alone.
- * Within one, the causes share the room equally. Half of a cause's share goes to its first callers, whom no later flood
- * displaces, and half to those who were refused most. The rest are counted together, as {@link #UNLISTED}.
+ * Within one, the causes share the room equally. A quarter of a cause's share goes to its first callers, a quarter to those
+ * who were refused most, and half to those known longest, who were there before any flood. The rest are counted together, as {@link #UNLISTED}.
  */
 final class RefusalPage {
     static final String UNLISTED = "";
@@ -27,6 +32,9 @@ final class RefusalPage {
 
     /** More than a page could hold, so that there is a choice of whom to keep. */
     private static final int MAX_ROWS = 1000;
+
+    /** Once those are taken, so many more are kept for the callers known longest. */
+    private static final int SENIOR_ROWS = 250;
 
     private static final int SHORTEST_ROW_BYTES = 26;
     private static final int MAX_CAUSES = 200;
@@ -50,24 +58,50 @@ final class RefusalPage {
         }
     }
 
-    /** One caller's refusals for one cause. The second of the minute and the instance are those of the last. */
-    record Row(Cause cause, String fingerprint, int shard, long count, int second, String instance) {
+    /**
+     * One caller's refusals for one cause. The second of the minute and the instance are those of the last.
+     *
+     * @param seniority for how many seconds an instance has known the caller, at the end of the minute
+     * @param groups as {@link dev.ratelimit.DecisionEvent#groups}
+     */
+    record Row(
+            Cause cause,
+            String fingerprint,
+            int shard,
+            long count,
+            int second,
+            String instance,
+            int seniority,
+            String groups) {
         Row plus(Row other) {
             Row last = other.second >= second ? other : this;
-            return new Row(cause, fingerprint, shard, count + other.count, last.second, last.instance);
+            return new Row(
+                    cause,
+                    fingerprint,
+                    shard,
+                    count + other.count,
+                    last.second,
+                    last.instance,
+                    Math.max(seniority, other.seniority),
+                    groups);
         }
 
         Row under(Cause other) {
-            return new Row(other, fingerprint, shard, count, second, instance);
+            return new Row(other, fingerprint, shard, count, second, instance, seniority, groups);
+        }
+
+        Row inGroups(String given) {
+            return new Row(cause, fingerprint, shard, count, second, instance, seniority, given);
         }
 
         Row unlisted() {
-            return new Row(cause, UNLISTED, 0, count, second, instance);
+            return new Row(cause, UNLISTED, 0, count, second, instance, 0, "");
         }
     }
 
     private final Map<Cause, Map<String, Row>> byCause = new LinkedHashMap<>();
     private final Map<String, Integer> rowsByCaller = new HashMap<>();
+    private final Queue<Row> seniors = new PriorityQueue<>(Comparator.comparingInt(Row::seniority));
     private final int maxRows;
     private int rows;
 
@@ -80,14 +114,15 @@ final class RefusalPage {
         this.maxRows = maxRows;
     }
 
-    void add(Row row) {
+    /** The groups take hashing, so they are asked for only if the caller gets a new row. */
+    void add(Row row, Supplier<String> groups) {
         Map<String, Row> callers = byCause.getOrDefault(row.cause(), Map.of());
         if (callers.containsKey(row.fingerprint())) {
             put(row);
         } else if (rowsByCaller.getOrDefault(row.fingerprint(), 0) >= ROUTES_PER_CALLER) {
-            addIfThereIsRoom(row.under(row.cause().onOtherRoutes()));
+            addIfThereIsRoom(row.under(row.cause().onOtherRoutes()), groups);
         } else {
-            addIfThereIsRoom(row);
+            addIfThereIsRoom(row, groups);
         }
     }
 
@@ -95,7 +130,7 @@ final class RefusalPage {
     String addTo(String stored) {
         RefusalPage sum = new RefusalPage(Integer.MAX_VALUE);
         parse(stored).forEach(sum::put);
-        byCause.values().forEach(callers -> callers.values().forEach(sum::add));
+        byCause.values().forEach(callers -> callers.values().forEach(row -> sum.add(row, row::groups)));
         int share = MAX_BYTES / SHORTEST_ROW_BYTES;
         int causes = sum.byCause.size();
         while (true) {
@@ -127,7 +162,9 @@ final class RefusalPage {
                             Integer.parseInt(line[2]),
                             Long.parseLong(line[3]),
                             Integer.parseInt(line[4]),
-                            lines.get(0)[Integer.parseInt(line[5])]));
+                            lines.get(0)[Integer.parseInt(line[5])],
+                            Integer.parseInt(line[6]),
+                            line[7]));
                 }
             }
             return rows;
@@ -162,7 +199,9 @@ final class RefusalPage {
                         row.shard(),
                         row.count(),
                         row.second(),
-                        instances.getOrDefault(row.instance(), 0)));
+                        instances.getOrDefault(row.instance(), 0),
+                        row.seniority(),
+                        row.groups()));
             }
         });
         return line(instances.keySet().toArray()) + lines;
@@ -174,15 +213,35 @@ final class RefusalPage {
                 .collect(Collectors.joining("\t", "", "\n"));
     }
 
-    private void addIfThereIsRoom(Row given) {
+    private void addIfThereIsRoom(Row given, Supplier<String> groups) {
         Row row = byCause.size() < MAX_CAUSES || byCause.containsKey(given.cause())
                 ? given
                 : given.under(given.cause().withoutDetails());
         Map<String, Row> callers = byCause.getOrDefault(row.cause(), Map.of());
-        put(
-                rows < maxRows || callers.size() < ROWS_FOR_ANY_CAUSE || callers.containsKey(row.fingerprint())
-                        ? row
-                        : row.unlisted());
+        if (callers.containsKey(row.fingerprint())) {
+            put(row);
+        } else if (rows < maxRows || callers.size() < ROWS_FOR_ANY_CAUSE || takesSeniorRow(row)) {
+            put(row.inGroups(groups.get()));
+        } else {
+            put(row.unlisted());
+        }
+    }
+
+    private boolean takesSeniorRow(Row row) {
+        if (seniors.size() == SENIOR_ROWS) {
+            if (seniors.element().seniority() >= row.seniority()) {
+                return false;
+            }
+            unlist(seniors.remove());
+        }
+        return seniors.add(row);
+    }
+
+    private void unlist(Row row) {
+        Map<String, Row> callers = Objects.requireNonNull(byCause.get(row.cause()));
+        put(Objects.requireNonNull(callers.remove(row.fingerprint())).unlisted());
+        rows--;
+        rowsByCaller.computeIfPresent(row.fingerprint(), (caller, count) -> count == 1 ? null : count - 1);
     }
 
     private void put(Row row) {
@@ -219,13 +278,24 @@ final class RefusalPage {
         List<Row> named = inOrderOfArrival.stream()
                 .filter(row -> !row.fingerprint().equals(UNLISTED))
                 .toList();
-        int first = (share + 1) / 2;
-        Stream<Row> mostRefused = named.stream()
-                .skip(first)
-                .sorted(Comparator.comparingLong(Row::count).reversed())
-                .limit(share - first);
-        return Stream.concat(named.stream().limit(first), mostRefused)
+        Set<String> listed = new HashSet<>();
+        fill(listed, (share + 3) / 4, named.stream());
+        fill(
+                listed,
+                (share + 1) / 2,
+                named.stream().sorted(Comparator.comparingLong(Row::count).reversed()));
+        fill(
+                listed,
+                share,
+                named.stream().sorted(Comparator.comparingInt(Row::seniority).reversed()));
+        return listed;
+    }
+
+    private static void fill(Set<String> listed, int size, Stream<Row> bestFirst) {
+        listed.addAll(bestFirst
                 .map(Row::fingerprint)
-                .collect(Collectors.toSet());
+                .filter(fingerprint -> !listed.contains(fingerprint))
+                .limit(size - listed.size())
+                .toList());
     }
 }

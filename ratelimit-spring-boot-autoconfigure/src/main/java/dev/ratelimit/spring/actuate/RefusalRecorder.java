@@ -11,6 +11,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.TreeMap;
+import java.util.function.Supplier;
 
 /** Gathers this instance's refusals in memory, until {@link FleetPages} takes them. */
 final class RefusalRecorder implements DecisionEventListener {
@@ -21,6 +22,10 @@ final class RefusalRecorder implements DecisionEventListener {
 
     private static final int LONGEST_PLAN = 100;
 
+    /** Keeps a row short. Callers who have been known for more than a day rank alike. */
+    private static final long LONGEST_SENIORITY_SECONDS = 99_999;
+
+    private final FirstSeen firstSeen = new FirstSeen();
     private final Clock clock;
     private final String instance;
     private final TreeMap<Long, RefusalPage> byMinute = new TreeMap<>();
@@ -36,6 +41,8 @@ final class RefusalRecorder implements DecisionEventListener {
 
     @Override
     public void decided(DecisionEvent event) {
+        long second = clock.millis() / 1000;
+        long knownSeconds = firstSeen.see(event.caller().hashCode(), second);
         Budget budget = event.isRefusal() ? event.budget() : null;
         Refusal refusal = budget == null ? null : budget.refusal();
         if (budget == null || refusal == null) {
@@ -51,10 +58,12 @@ final class RefusalRecorder implements DecisionEventListener {
                 budget.shadow(),
                 plan.length() > LONGEST_PLAN ? "" : plan,
                 own == null ? "" : String.join(",", Views.of(own)));
-        long second = clock.millis() / 1000;
+        int seniority = (int) Math.min(LONGEST_SENIORITY_SECONDS, knownSeconds + 59 - second % 60);
         add(
                 second / 60,
-                new RefusalPage.Row(cause, event.fingerprint(), event.shard(), 1, (int) (second % 60), instance));
+                new RefusalPage.Row(
+                        cause, event.fingerprint(), event.shard(), 1, (int) (second % 60), instance, seniority, ""),
+                event::groups);
     }
 
     /** What has been gathered since the last call. */
@@ -66,8 +75,8 @@ final class RefusalRecorder implements DecisionEventListener {
         return additions;
     }
 
-    private synchronized void add(long minute, RefusalPage.Row row) {
-        byMinute.computeIfAbsent(minute, absent -> new RefusalPage()).add(row);
+    private synchronized void add(long minute, RefusalPage.Row row, Supplier<String> groups) {
+        byMinute.computeIfAbsent(minute, absent -> new RefusalPage()).add(row, groups);
         if (byMinute.size() > MAX_MINUTES) {
             byMinute.pollFirstEntry();
         }

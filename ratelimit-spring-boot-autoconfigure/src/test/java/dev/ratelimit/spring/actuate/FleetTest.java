@@ -8,6 +8,9 @@ import static org.assertj.core.api.Assertions.tuple;
 import com.jayway.jsonpath.DocumentContext;
 import com.jayway.jsonpath.JsonPath;
 import dev.ratelimit.Caller;
+import dev.ratelimit.Limit;
+import dev.ratelimit.RateLimiter;
+import dev.ratelimit.memory.MemoryStore;
 import dev.ratelimit.redis.script.Script;
 import dev.ratelimit.spring.testing.WebApp;
 import dev.ratelimit.testing.RedisProcess;
@@ -20,6 +23,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
@@ -147,6 +151,58 @@ class FleetTest {
         assertThat(post(b, "usage", "{'policy':'jobs','fingerprint':'AAAAAAAAAAAAAAAA'}")
                         .body())
                 .contains("in the last day");
+    }
+
+    @Test
+    void aFingerprintMeetsThePatternsThatMatchItsCallerAlsoThoseMadeAfterItsRefusal() {
+        Map<String, String> limits =
+                Map.of("acme+ann", "8/day", "acme+eu+bob", "6/day", "rival+ann", "4/day", "rival+bob", "1/day");
+        limits.keySet().forEach(id -> a.limiter().tryAcquire("jobs", id, 2));
+        flush();
+        Map.of("acme+*", "8/day", "*+ann", "4/day", "acme+eu+*", "6/day")
+                .forEach((pattern, limit) -> b.limiter()
+                        .overrides()
+                        .on("jobs")
+                        .callers(pattern)
+                        .duration(Duration.ofDays(1))
+                        .setLimit(Limit.parseAll(limit)));
+
+        limits.forEach((id, limit) -> {
+            String named = "{'policy':'jobs','fingerprint':'" + a.limiter().fingerprint("jobs", Caller.of(id)) + "'}";
+            assertThat(JsonPath.<String>read(post(b, "usage", named).body(), "$.budgets[0].limit"))
+                    .as(id)
+                    .isEqualTo(limit);
+        });
+    }
+
+    @Test
+    void customersWhoAreRefusedOnceInTheMiddleOfAFloodHaveTheirOwnRows() {
+        List<String> customers =
+                IntStream.range(0, 100).mapToObj(i -> "customer-" + i).toList();
+        customers.forEach(customer -> a.limiter().tryAcquire("jobs", customer));
+        advance(Duration.ofSeconds(1));
+
+        // More than the recorder can remember, and each refused more often than a customer.
+        RefusalRecorder recorder = a.bean(RefusalRecorder.class);
+        RateLimiter flooded = RateLimiter.builder(MemoryStore.create())
+                .policy(a.limiter().policy("jobs"))
+                .eventListener(recorder)
+                .build();
+        for (int i = 0; i < 200_000; i++) {
+            flooded.tryAcquire("jobs", "invented-" + i / 2, 2);
+            if (i >= 100_000 && i % 1000 == 0) {
+                a.limiter().tryAcquire("jobs", customers.get(i / 1000 - 100), 2);
+            }
+        }
+        flush();
+
+        List<Map<String, Object>> rows = refusals(b, "{'policy':'jobs'}");
+        assertThat(rows.stream().mapToInt(row -> (int) row.get("count")).sum()).isEqualTo(200_100);
+        assertThat(rows)
+                .extracting(row -> row.get("fingerprint"))
+                .containsAll(customers.stream()
+                        .map(customer -> a.limiter().fingerprint("jobs", Caller.of(customer)))
+                        .toList());
     }
 
     @Test

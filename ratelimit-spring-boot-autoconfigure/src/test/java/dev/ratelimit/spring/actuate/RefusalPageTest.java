@@ -71,13 +71,17 @@ class RefusalPageTest {
     }
 
     private void refuse(String fingerprint, String policy, String route) {
-        gathered.add(new RefusalPage.Row(
-                new RefusalPage.Cause(policy, "1/s", route, "rate_limited", false, "", ""),
-                fingerprint,
-                0,
-                1,
-                30,
-                "host"));
+        gathered.add(
+                new RefusalPage.Row(
+                        new RefusalPage.Cause(policy, "1/s", route, "rate_limited", false, "", ""),
+                        fingerprint,
+                        0,
+                        1,
+                        30,
+                        "host",
+                        0,
+                        ""),
+                () -> "");
     }
 
     private void store() {
