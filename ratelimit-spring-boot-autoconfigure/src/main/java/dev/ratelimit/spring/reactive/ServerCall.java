@@ -7,6 +7,7 @@ import java.net.InetSocketAddress;
 import java.net.SocketAddress;
 import java.util.List;
 import java.util.concurrent.Executor;
+import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.server.reactive.HttpHandler;
 import org.springframework.http.server.reactive.ServerHttpRequest;
@@ -26,7 +27,7 @@ final class ServerCall {
 
     private final ServerHttpRequest request;
     private final List<String> forwardedLines;
-    private volatile @Nullable Runnable onEnd;
+    private final AtomicReference<@Nullable Runnable> onEnd = new AtomicReference<>();
 
     private ServerCall(ServerHttpRequest request, String forwardedHeader) {
         this.request = request;
@@ -36,15 +37,17 @@ final class ServerCall {
     static HttpHandler around(HttpHandler handler, String forwardedHeader) {
         return (request, response) -> {
             ServerCall call = new ServerCall(request, forwardedHeader);
+            // Not doFinally, which runs once the server knows of the end. Tomcat has recycled the response by then.
             return handler.handle(request, response)
-                    .doFinally(signal -> call.end())
+                    .doOnTerminate(call::end)
+                    .doOnCancel(call::end)
                     .contextWrite(context -> context.put(ServerCall.class, call));
         };
     }
 
     /** Runs the action once the response has been sent, has failed, or was cancelled. */
     void onEnd(Runnable action) {
-        onEnd = action;
+        onEnd.set(action);
     }
 
     SocketPeer peer() {
@@ -71,7 +74,7 @@ final class ServerCall {
     }
 
     private void end() {
-        Runnable action = onEnd;
+        Runnable action = onEnd.getAndSet(null);
         if (action != null) {
             action.run();
         }

@@ -8,18 +8,13 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
-import org.springframework.core.Ordered;
-import org.springframework.core.annotation.Order;
 import org.springframework.http.server.reactive.HttpHandler;
 import org.springframework.http.server.reactive.HttpHandlerDecoratorFactory;
 
 /**
  * The limiter counts an outcome when the request ends, which can be after the client has the response. A test that went
  * on at once could read too early, or leave a charge to the next test. With this bean, {@link WebApp} waits for the end.
- *
- * <p>The first decorator is the innermost, and of two {@code doFinally} the inner runs last, so after the limiter's.
  */
-@Order(Ordered.HIGHEST_PRECEDENCE)
 final class RequestEnds implements ServletRequestListener, HttpHandlerDecoratorFactory {
     static final String HEADER = "X-Test-Request";
 
