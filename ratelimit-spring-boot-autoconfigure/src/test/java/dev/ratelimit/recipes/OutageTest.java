@@ -1,6 +1,5 @@
 package dev.ratelimit.recipes;
 
-import static dev.ratelimit.testing.Waits.eventually;
 import static java.util.Collections.nCopies;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -124,17 +123,15 @@ class OutageTest extends SharedAppTest {
     }
 
     @Test
-    void onlyFailuresCountLocallyAndThenBan() {
+    void onlyFailuresCountLocallyAndStartNoBan() {
         for (int failures = 0; failures < 3; failures++) {
             assertThat(app.get("/local/login?status=200").status()).isEqualTo(200);
             awaitUsed("login-local", "127.0.0.1", failures);
             assertThat(app.get("/local/login?status=401").status()).isEqualTo(401);
         }
 
-        eventually()
-                .untilAsserted(
-                        () -> assertThat(app.get("/local/login?status=200").standing())
-                                .isEqualTo("3 0 3600"));
+        assertThat(app.statuses(2, "/local/login?status=200")).containsExactly(429, 429);
+        assertThat(app.get("/local/login?status=200").standing()).isEqualTo("3 0 20");
         assertThat(app.statuses(5, "/allow/login?status=401")).containsOnly(401);
         assertThat(app.limiter().reset("login-local", "127.0.0.1"))
                 .as("reached Redis")
