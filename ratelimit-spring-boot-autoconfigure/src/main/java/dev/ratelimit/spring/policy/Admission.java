@@ -1,7 +1,6 @@
 package dev.ratelimit.spring.policy;
 
 import dev.ratelimit.Caller;
-import dev.ratelimit.Charge;
 import dev.ratelimit.Count;
 import dev.ratelimit.Decision;
 import dev.ratelimit.Ending;
@@ -191,7 +190,7 @@ public class Admission implements RateLimitContext {
         stale = false;
         return limiter.peek(charges.stream()
                 .limit(PendingDecision.MAX_CHARGES)
-                .map(owed -> Charge.of(owed.policy.name(), owed.charge.caller(), 0))
+                .map(owed -> owed.keyed.charge(owed.charge.caller(), 0))
                 .toList());
     }
 
@@ -284,7 +283,7 @@ public class Admission implements RateLimitContext {
                 charges.remove(charge);
             } else if (cost != charge.charge.cost()) {
                 refund();
-                charge.charge = Charge.of(charge.policy.name(), charge.charge.caller(), cost);
+                charge.charge = charge.keyed.charge(charge.charge.caller(), cost);
             }
         }
     }
