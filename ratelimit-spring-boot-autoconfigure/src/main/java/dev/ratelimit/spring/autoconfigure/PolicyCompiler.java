@@ -4,6 +4,7 @@ import static dev.ratelimit.spring.policy.InvalidSettingException.reading;
 
 import dev.ratelimit.Algorithm;
 import dev.ratelimit.InvalidPolicyException;
+import dev.ratelimit.Limit;
 import dev.ratelimit.Policy;
 import dev.ratelimit.spring.autoconfigure.RateLimitProperties.PolicyProperties;
 import dev.ratelimit.spring.http.AddressRanges;
@@ -25,7 +26,6 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
@@ -43,6 +43,7 @@ import org.springframework.util.StringUtils;
 /** The one place where properties become policies. It needs no servlet API. */
 final class PolicyCompiler {
     private static final Duration OUTGOING_MAX_WAIT = Duration.ofSeconds(30);
+    private static final Duration LONGEST_SPACED_PERIOD = Duration.ofMinutes(1);
 
     private final RateLimitProperties properties;
     private final Environment environment;
@@ -96,7 +97,7 @@ final class PolicyCompiler {
         Key key = withPlanFrom(key(prefix + "key", given), prefix + "plan-from", given.planFrom());
         Statuses refundOn = reading(prefix + "refund-on", () -> Statuses.parse(given.refundOn()));
         Policy.Builder policy = key.applyTo(Policy.named(name), addresses::callerId)
-                .algorithm(algorithm(given))
+                .algorithm(Objects.requireNonNullElse(given.algorithm(), Algorithm.TOKEN_BUCKET))
                 .count(given.count())
                 .mode(Objects.requireNonNullElse(given.mode(), properties.mode()))
                 .onOutage(given.onOutage());
@@ -109,7 +110,9 @@ final class PolicyCompiler {
             if (!given.urls().isEmpty()) {
                 policy.pausable();
                 if (!StringUtils.hasText(given.maxWait())) {
-                    requireWaiting(algorithm(given), prefix + "algorithm");
+                    requireWaiting(
+                            Objects.requireNonNullElse(given.algorithm(), Algorithm.TOKEN_BUCKET),
+                            prefix + "algorithm");
                     policy.maxWait(OUTGOING_MAX_WAIT);
                 }
             }
@@ -117,6 +120,9 @@ final class PolicyCompiler {
             for (String plan : inWrittenOrder(plans.keySet(), prefix + "plans")) {
                 requireReachable(plan, key, prefix);
                 policy.plan(plan, rejoined(plans.getOrDefault(plan, List.of())));
+            }
+            if (!given.urls().isEmpty() && given.algorithm() == null) {
+                policy.algorithm(outgoingAlgorithm(policy.build(), prefix + "limit"));
             }
             return new Configured(
                     policy.build(),
@@ -161,15 +167,27 @@ final class PolicyCompiler {
         return given.urls().isEmpty() ? Key.USER : Key.GLOBAL;
     }
 
-    /** A full token bucket of 10/s sends 19 calls in its first second, which a partner's 10/s would refuse. */
-    private static Algorithm algorithm(PolicyProperties given) {
-        if (given.algorithm() != null) {
-            return given.algorithm();
-        }
-        boolean hasBurst = Stream.concat(Stream.of(given.limit()), given.plans().values().stream())
+    /**
+     * A full token bucket of 10/s sends 19 calls in its first second, which a partner's 10/s would refuse, so a rate is
+     * spaced evenly. A quota is not: 1000/day would be one call every 86 s.
+     */
+    private static Algorithm outgoingAlgorithm(Policy policy, String property) {
+        List<Limit> limits = Stream.concat(Stream.of(policy.limits()), policy.plans().values().stream())
                 .flatMap(List::stream)
-                .anyMatch(limit -> limit.toLowerCase(Locale.ROOT).contains("burst"));
-        return given.urls().isEmpty() || hasBurst ? Algorithm.TOKEN_BUCKET : Algorithm.LEAKY_BUCKET;
+                .filter(limit -> !limit.isConcurrent() && !limit.periodName().contains("month"))
+                .toList();
+        long rates = limits.stream()
+                .filter(limit -> limit.period().compareTo(LONGEST_SPACED_PERIOD) <= 0)
+                .count();
+        if (limits.stream().anyMatch(limit -> limit.capacity() != limit.tokens()) || rates == 0) {
+            return Algorithm.TOKEN_BUCKET;
+        }
+        if (rates < limits.size()) {
+            throw new InvalidSettingException(
+                    property,
+                    "outgoing calls are spaced evenly on a limit of up to a minute, but not on a longer one; give each a policy of its own, or write the algorithm");
+        }
+        return Algorithm.LEAKY_BUCKET;
     }
 
     private static void requireWaiting(Algorithm algorithm, String property) {

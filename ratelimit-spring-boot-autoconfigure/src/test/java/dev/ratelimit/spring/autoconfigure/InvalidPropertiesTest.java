@@ -42,6 +42,7 @@ class InvalidPropertiesTest {
             limit: 1/month, zone: Mars             ¦ zone      ¦ 'Mars' is not a time zone
             limit: 1/s, paths: /**                 ¦ key       ¦ a policy with paths needs it
             limit: 1/s, algorithm: fixed-window, urls: 'http://a' ¦ algorithm ¦ write max-wait: 0s
+            limit: [10/s, 900/day], urls: 'http://a' ¦ limit ¦ give each a policy of its own
             limit: 1/s, urls: api.example          ¦ urls      ¦ 'api.example' is not a URL pattern
             limit: 1/s, key: user, paths: /a, urls: 'http://a' ¦ urls ¦ give each a policy of its own
             limit: 1/s, key: 'path:shop', urls: 'http://a/*' ¦ urls ¦ add {shop}

@@ -45,11 +45,11 @@ class OutgoingCallsTest extends SharedAppTest {
                         spring.http.clients.reactive.connector: http-components
                         ratelimit.policies:
                           inbound: { limit: 9/h, key: api-key, paths: /** }
-                          partner: { limit: 2/h, algorithm: token-bucket, urls: "URL/v1/**", refund-on: 502 }
+                          partner: { limit: 2/h, urls: "URL/v1/**", refund-on: 502 }
                           shops:   { limit: 1/h, urls: "GET URL/shops/{shop}/**", key: "path:shop+header:X-Token" }
                           each:    { limit: 1/h, urls: "URL/each", key: "param:tenant" }
                           fast:    { limit: 100/s, urls: "URL/fast" }
-                          bursts:  { limit: 5/s Burst 5, urls: "URL/bursts" }
+                          bursts:  { limit: 5/s Burst 6, urls: "URL/bursts" }
                           daily:   { limit: 1/day, algorithm: fixed-window, max-wait: 0s, urls: "URL/daily" }
                           exports: { limit: 1 concurrent, urls: "URL/export", max-wait: 0s }
                         """.replace("URL", partner.url("")), Api.class).httpClients();
@@ -181,7 +181,7 @@ class OutgoingCallsTest extends SharedAppTest {
     }
 
     @Test
-    void callsAreSpacedEvenlyUnlessAnAlgorithmOrABurstIsWritten() {
+    void callsAreSpacedEvenlyOnARateUnlessAnAlgorithmOrABurstIsWritten() {
         assertThat(app.limiter().policies())
                 .extracting(policy -> policy.name() + " " + policy.algorithm() + " " + policy.maxWait())
                 .contains(
