@@ -203,7 +203,6 @@
               <doclint>all,-missing</doclint>
               <failOnWarnings>true</failOnWarnings>
               <detectOfflineLinks>false</detectOfflineLinks>
-              <excludePackageNames>dev.ratelimit.store:dev.ratelimit.text:dev.ratelimit.redis.script</excludePackageNames>
               <legacyMode>true</legacyMode>
               <quiet>true</quiet>
             </configuration>

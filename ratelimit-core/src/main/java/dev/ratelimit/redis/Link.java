@@ -214,7 +214,7 @@ final class Link {
         // balance's monitor, and the link's own may be in the middle of a heartbeat.
         CompletableFuture<Boolean> lost = session.end()
                 .thenApplyAsync(
-                        cause -> !current.stopping.isDone() && lost(session, cause),
+                        cause -> !current.stopping.isDone() && lost(cause),
                         settings.watchdog().thread());
         CompletableFuture<Object> over = CompletableFuture.anyOf(current.stopping, lost);
         try {
@@ -250,7 +250,7 @@ final class Link {
         session.fail(stopped);
     }
 
-    private synchronized boolean lost(Session session, Throwable cause) {
+    private synchronized boolean lost(Throwable cause) {
         Throwable failure = cause instanceof CompletionException && cause.getCause() != null ? cause.getCause() : cause;
         if (failure instanceof StoreUnavailableException || !batcher.awaitConnection()) {
             beginOutage(cause);
@@ -258,13 +258,13 @@ final class Link {
         }
         ready = new CompletableFuture<>();
         connected = new CompletableFuture<>();
-        watchHandshake(CompletableFuture.anyOf(ready, connected), session.longestSilenceNanos(), cause);
+        watchHandshake(CompletableFuture.anyOf(ready, connected), cause);
         return true;
     }
 
-    private void watchHandshake(CompletableFuture<?> over, long silentAlready, Throwable cause) {
+    private void watchHandshake(CompletableFuture<?> over, Throwable cause) {
         Duration timeout = settings.watchdog().timeout();
-        AtomicLong silentNanos = new AtomicLong(silentAlready);
+        AtomicLong silentNanos = new AtomicLong();
         AtomicLong progress = new AtomicLong(settings.connector().handshakeProgress());
         settings.watchdog().watchConnecting(nanos -> {
             long heard = settings.connector().handshakeProgress();

@@ -32,7 +32,6 @@ final class Session {
     private final Deque<Call> unsent = new ArrayDeque<>();
 
     private boolean watched;
-    private long longestSilenceNanos;
     private volatile boolean open = true;
 
     private static final class Call extends CompletableFuture<byte[]> {
@@ -76,11 +75,6 @@ final class Session {
         return unanswered.isEmpty();
     }
 
-    /** How long its oldest call had gone unanswered when it failed. */
-    synchronized long longestSilenceNanos() {
-        return longestSilenceNanos;
-    }
-
     /** The result completes on the thread that reads the reply. */
     CompletableFuture<byte[]> call(Script script, byte[] argument, byte[]... keys) {
         return call(script, argument, watchdog.timeout(), keys);
@@ -113,7 +107,6 @@ final class Session {
                 return;
             }
             open = false;
-            unanswered.forEach(call -> longestSilenceNanos = Math.max(longestSilenceNanos, call.silentNanos));
             abandoned.addAll(unanswered);
             abandoned.addAll(unsent);
             unanswered.clear();

@@ -15,6 +15,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ForkJoinPool;
 import java.util.function.BooleanSupplier;
 
 /** One caller's requests on some policies, against a clock that the test moves. */
@@ -93,7 +94,7 @@ record Timeline(RateLimiter limiter, TestClock clock, List<String> policies, Cal
             return true;
         };
         return limiter.reserveAsync(
-                new Reservation(earlier, charges(1), Duration.ofDays(366), true, mayWait, Runnable::run));
+                new Reservation(earlier, charges(1), Duration.ofDays(366), true, mayWait, ForkJoinPool.commonPool()));
     }
 
     Verdict peek() {

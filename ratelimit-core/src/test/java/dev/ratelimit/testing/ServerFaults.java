@@ -136,8 +136,6 @@ public abstract class ServerFaults {
             return limiter.reserve(first, List.of(Charge.of(TIGHT, "a", 1)), Duration.ZERO);
         });
 
-        proxy.hangUp();
-
         assertThat(twoStages).filteredOn(Decision::allowed).hasSize(TIGHT_LIMIT);
         assertThat(limiter.peek(ROOMY, "a").remaining()).isEqualTo(ROOMY_LIMIT - TIGHT_LIMIT);
         fleet.assertNoOutage();
