@@ -23,6 +23,7 @@ public class Account {
     private static final long RESTORED = 0;
 
     private final BudgetKey key;
+    private final int ownBytes;
     private Usage[] usages = NONE;
     private @Nullable BanState ban;
     private @Nullable Holds holds;
@@ -38,6 +39,7 @@ public class Account {
 
     protected Account(BudgetKey key) {
         this.key = key;
+        this.ownBytes = BYTES + 2 * key.caller().length();
     }
 
     public final BudgetKey key() {
@@ -56,7 +58,7 @@ public class Account {
 
     /** About how much of the heap it takes. */
     protected long bytes() {
-        long bytes = BYTES + 2L * key.caller().length();
+        long bytes = ownBytes;
         for (Usage usage : usages) {
             bytes += usage.bytes();
         }

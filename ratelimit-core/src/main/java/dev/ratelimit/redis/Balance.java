@@ -29,7 +29,7 @@ import org.jspecify.annotations.Nullable;
  * has yet to report, and a refusal to repeat. Whoever changes it holds its monitor.
  */
 final class Balance extends Account {
-    private static final int BYTES = 150;
+    private static final int BYTES = 160;
     private static final int NUMBERS_PER_LIMIT = 3;
     private static final long[] NO_LIMITS = {};
 
@@ -45,7 +45,12 @@ final class Balance extends Account {
     // What Redis last told. Numbers rather than the result itself, so that a decision leaves the collector nothing to
     // keep.
     private @Nullable CompiledPolicy toldOf;
-    private long[] toldLimits = NO_LIMITS;
+
+    // The first limit's are fields, since with many callers each further object is a cache miss on every decision.
+    private long firstWaitMicros;
+    private long firstRemaining;
+    private long firstResetMicros;
+    private long[] furtherLimits = NO_LIMITS;
     private long toldCost;
     private long toldAtMicros;
     private long bannedUntil;
@@ -130,7 +135,7 @@ final class Balance extends Account {
         LimitResult[] estimates = new LimitResult[policy.limits().size()];
         for (int i = 0; i < estimates.length; i++) {
             LimitResult told =
-                    new LimitResult(0, toldLimits[NUMBERS_PER_LIMIT * i + 1], toldLimits[NUMBERS_PER_LIMIT * i + 2], 0);
+                    told(i, 0);
             estimates[i] = Estimates.after(policy.limits().get(i), told, toldAtMicros, spent, now);
             if (estimates[i].remaining() < policy.tolerated(i)) {
                 return null;
@@ -309,7 +314,7 @@ final class Balance extends Account {
         CachedRefusal cached = refusal;
         return super.bytes()
                 + BYTES
-                + (long) Long.BYTES * toldLimits.length
+                + (long) Long.BYTES * furtherLimits.length
                 + (ahead == null ? 0 : SpentAhead.BYTES)
                 + (pending == null ? 0 : pending.bytes())
                 + (cached == null ? 0 : cached.bytes());
@@ -338,13 +343,20 @@ final class Balance extends Account {
         toldAtMicros = result.atMicros();
         if (toldOf != result.charge().compiled()) {
             toldOf = result.charge().compiled();
-            toldLimits = new long[NUMBERS_PER_LIMIT * result.limits().size()];
+            furtherLimits = result.limits().size() < 2 ? NO_LIMITS : new long[NUMBERS_PER_LIMIT * (result.limits().size() - 1)];
         }
         for (int i = 0; i < result.limits().size(); i++) {
             LimitResult found = result.limits().get(i);
-            toldLimits[NUMBERS_PER_LIMIT * i] = found.waitMicros();
-            toldLimits[NUMBERS_PER_LIMIT * i + 1] = found.remaining();
-            toldLimits[NUMBERS_PER_LIMIT * i + 2] = found.resetMicros();
+            if (i == 0) {
+                firstWaitMicros = found.waitMicros();
+                firstRemaining = found.remaining();
+                firstResetMicros = found.resetMicros();
+            } else {
+                int at = NUMBERS_PER_LIMIT * (i - 1);
+                furtherLimits[at] = found.waitMicros();
+                furtherLimits[at + 1] = found.remaining();
+                furtherLimits[at + 2] = found.resetMicros();
+            }
         }
         if (instances > 0 && unreported == null) {
             dropShare();
@@ -359,11 +371,11 @@ final class Balance extends Account {
 
     private ChargeResult told(CompiledPolicy policy) {
         List<LimitResult> limits = new ArrayList<>();
-        for (int i = 0; i < toldLimits.length; i += NUMBERS_PER_LIMIT) {
+        for (int i = 0; i < policy.limits().size(); i++) {
             // Any of a log's entries may be a held one. Refunding the oldest grants least.
-            CompiledLimit limit = policy.limits().get(i / NUMBERS_PER_LIMIT);
+            CompiledLimit limit = policy.limits().get(i);
             long refundToken = limit.algorithm() == Algorithm.SLIDING_LOG ? 0 : limit.refundTokenAt(toldAtMicros);
-            limits.add(new LimitResult(toldLimits[i], toldLimits[i + 1], toldLimits[i + 2], refundToken));
+            limits.add(told(i, refundToken));
         }
         return new ChargeResult(
                 StoreCharge.of(policy, "", toldCost),
@@ -376,6 +388,13 @@ final class Balance extends Account {
                 1,
                 toldAtMicros,
                 0);
+    }
+
+    private LimitResult told(int limitIndex, long refundToken) {
+        int at = NUMBERS_PER_LIMIT * (limitIndex - 1);
+        return limitIndex == 0
+                ? new LimitResult(firstWaitMicros, firstRemaining, firstResetMicros, refundToken)
+                : new LimitResult(furtherLimits[at], furtherLimits[at + 1], furtherLimits[at + 2], refundToken);
     }
 
     private void dropShare() {

@@ -58,7 +58,7 @@ class PlacesAndArgumentsTest extends SharedAppTest {
     void openApiDescribesBoth() {
         assertThat(app.get("/v3/api-docs").body())
                 .contains(
-                        "60/h and 3 concurrent per API key.",
+                        "3 concurrent and 60/h per API key.",
                         "A request is concurrent until its response ends.",
                         "too_many_concurrent",
                         "5/h per caller that the request names. The cost depends on the request.");
