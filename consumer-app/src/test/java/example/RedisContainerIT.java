@@ -14,7 +14,10 @@ import org.springframework.context.annotation.Bean;
 import org.springframework.test.web.servlet.assertj.MockMvcTester;
 import org.testcontainers.containers.GenericContainer;
 
-/** The recipe in docs/testing.md. It needs Docker, so the build only compiles it; run it with -Pdata -Dtest=RedisContainerIT. */
+/**
+ * The recipe in docs/testing.md. It needs Docker, so the build only compiles it; run it with -Pdata
+ * -Dtest=RedisContainerIT.
+ */
 @SpringBootTest
 @AutoConfigureMockMvc
 class RedisContainerIT {

@@ -30,7 +30,9 @@ final class CallerOverrides {
     private final Map<String, PolicyOverride> callers = new ConcurrentHashMap<>();
     private final Map<String, PolicyOverride> groups = new ConcurrentHashMap<>();
 
-    /** How many groups have each arrangement of wildcards. {@code *} sorts before {@code _}, so wider ones come first. */
+    /**
+     * How many groups have each arrangement of wildcards. {@code *} sorts before {@code _}, so wider ones come first.
+     */
     private final Map<String, Integer> wildcardsInUse = new ConcurrentSkipListMap<>();
 
     CallerOverrides(Policy policy, CallerHasher hasher) {
@@ -83,8 +85,8 @@ final class CallerOverrides {
     }
 
     /**
-     * A fingerprint cannot be matched against a pattern, and the override may be made after the id was last seen. So this
-     * gives the start of the fingerprint of each pattern that would match: of acme+*, *+ann and *+* for acme+ann.
+     * A fingerprint cannot be matched against a pattern, and the override may be made after the id was last seen. So
+     * this gives the start of the fingerprint of each pattern that would match: of acme+*, *+ann and *+* for acme+ann.
      */
     static String groupsOf(Caller caller, Policy policy, CallerHasher hasher) {
         if (caller.isAnonymous() || caller.isFingerprint()) {

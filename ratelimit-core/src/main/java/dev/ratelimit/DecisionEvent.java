@@ -43,7 +43,9 @@ public final class DecisionEvent {
         return store.shardOf(result.charge());
     }
 
-    /** Hashes of the patterns, such as {@code acme+*}, that would match the caller, for {@link Caller#byFingerprint}. */
+    /**
+     * Hashes of the patterns, such as {@code acme+*}, that would match the caller, for {@link Caller#byFingerprint}.
+     */
     public String groups() {
         return CallerOverrides.groupsOf(
                 caller, policy(), result.charge().compiled().hasher());

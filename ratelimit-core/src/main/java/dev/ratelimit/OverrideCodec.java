@@ -18,7 +18,8 @@ import org.jspecify.annotations.Nullable;
  * 2|policy|plan|fingerprint|wildcards|caller's name|kind|limits|mode|expiry|set at|operator|reason
  * </pre>
  *
- * <p>In format 1 the limits replace all others. Format 2 escapes {@code %} and {@code |}, and may gain fields at its end.
+ * <p>In format 1 the limits replace all others. Format 2 escapes {@code %} and {@code |}, and may gain fields at its
+ * end.
  */
 final class OverrideCodec {
     private final KeySecret secret;
@@ -27,7 +28,9 @@ final class OverrideCodec {
         this.secret = secret;
     }
 
-    /** Format 1 instances are given the override only if {@code asFirstFormat} says how it would mean the same there. */
+    /**
+     * Format 1 instances are given the override only if {@code asFirstFormat} says how it would mean the same there.
+     */
     StoredOverride encode(PolicyOverride override, @Nullable List<Limit> asFirstFormat) {
         String name = override.callerName();
         String fingerprint = override.fingerprint();

@@ -19,8 +19,8 @@ import org.jspecify.annotations.Nullable;
  * @param executor after any wait, runs the listeners and completes the result
  * @param route what the request or call is for, such as {@code GET /v1/items/{id}}; only listeners ask for it
  * @param placeWait how long it may wait for a place under a concurrency limit, even if its max-wait is shorter
- * @param announcer is handed the task of telling the listeners that the step was admitted. It may put that off, and drop
- *     it if the step is refunded to be decided again.
+ * @param announcer is handed the task of telling the listeners that the step was admitted. It may put that off, and
+ *     drop it if the step is refunded to be decided again.
  */
 public record Reservation(
         Decision earlier,

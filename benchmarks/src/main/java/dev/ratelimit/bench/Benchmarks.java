@@ -11,7 +11,9 @@ import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 
-/** Runs the sections named as arguments, or all. The one argument {@code publish} copies their figures to the manual. */
+/**
+ * Runs the sections named as arguments, or all. The one argument {@code publish} copies their figures to the manual.
+ */
 public final class Benchmarks {
     private Benchmarks() {}
 

@@ -62,7 +62,10 @@ final class Bucket4jPeer extends Peer {
         }
     }
 
-    /** A caller's first request takes more calls, which a short race would overstate. So each gets a copy of a full bucket. */
+    /**
+     * A caller's first request takes more calls, which a short race would overstate. So each gets a copy of a full
+     * bucket.
+     */
     private void createBuckets(int tier, RedisCommands<byte[], byte[]> commands) {
         byte[] modelKey = redisKey(tier, "model");
         proxies.builder().build(modelKey, () -> configurations.get(tier)).reset();

@@ -28,7 +28,10 @@ class Entrant {
         this.verdicts = verdicts;
     }
 
-    /** Full load shows the compiler what is hot, but leaves it too little of two cores, so light load alternates with it. */
+    /**
+     * Full load shows the compiler what is hot, but leaves it too little of two cores, so light load alternates with
+     * it.
+     */
     void warmUp() throws Exception {
         while (warmUpSeconds < Pace.LONGEST_WARM_UP.toSeconds()) {
             long before = load.compilingMillis();

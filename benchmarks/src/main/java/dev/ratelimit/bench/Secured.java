@@ -11,7 +11,10 @@ import org.springframework.security.web.SecurityFilterChain;
 import org.springframework.security.web.authentication.preauth.RequestHeaderAuthenticationFilter;
 import org.springframework.security.web.context.RequestAttributeSecurityContextRepository;
 
-/** Spring Security, with each API key signed in as a user of that name. Checking a password would hide the limiter's cost. */
+/**
+ * Spring Security, with each API key signed in as a user of that name. Checking a password would hide the limiter's
+ * cost.
+ */
 @Configuration(proxyBeanMethods = false)
 @ConditionalOnClass(HttpSecurity.class)
 class Secured {

@@ -55,7 +55,9 @@ final class ToleranceSections {
         }
     }
 
-    /** All get the same rate, since at its own top speed a tolerance would share each report among far more requests. */
+    /**
+     * All get the same rate, since at its own top speed a tolerance would share each report among far more requests.
+     */
     private String zipfRedisCpu(Traffic traffic) {
         try (Race race = redis.race()) {
             Ours ours = race.closing(Ours.tolerant(redis.uri(), List.of(ZIPF)));

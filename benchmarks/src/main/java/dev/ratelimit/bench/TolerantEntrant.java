@@ -17,7 +17,10 @@ final class TolerantEntrant extends Entrant {
     private final long countedAtNanos = System.nanoTime() + Tolerant.COUNTED_AFTER.toNanos();
     private long meetAtNanos = System.nanoTime();
 
-    /** Under {@code proof}, which may be the load itself, callers come often enough to need far fewer reports than requests. */
+    /**
+     * Under {@code proof}, which may be the load itself, callers come often enough to need far fewer reports than
+     * requests.
+     */
     TolerantEntrant(Tolerant tolerant, Load load, Load proof) {
         super(Tolerant.NAME, Role.TOLERANT, load, Verdicts.ALL_ADMITTED);
         this.tolerant = tolerant;

@@ -1,6 +1,8 @@
 package dev.ratelimit.bench;
 
-/** Checks one contender's verdicts over all of its rounds, so that no figure comes from a limiter that does not limit. */
+/**
+ * Checks one contender's verdicts over all of its rounds, so that no figure comes from a limiter that does not limit.
+ */
 @FunctionalInterface
 interface Verdicts {
     Verdicts ALL_ADMITTED = (requests, refused) ->

@@ -134,8 +134,7 @@ final class Balance extends Account {
         }
         LimitResult[] estimates = new LimitResult[policy.limits().size()];
         for (int i = 0; i < estimates.length; i++) {
-            LimitResult told =
-                    told(i, 0);
+            LimitResult told = told(i, 0);
             estimates[i] = Estimates.after(policy.limits().get(i), told, toldAtMicros, spent, now);
             if (estimates[i].remaining() < policy.tolerated(i)) {
                 return null;
@@ -343,7 +342,9 @@ final class Balance extends Account {
         toldAtMicros = result.atMicros();
         if (toldOf != result.charge().compiled()) {
             toldOf = result.charge().compiled();
-            furtherLimits = result.limits().size() < 2 ? NO_LIMITS : new long[NUMBERS_PER_LIMIT * (result.limits().size() - 1)];
+            furtherLimits = result.limits().size() < 2
+                    ? NO_LIMITS
+                    : new long[NUMBERS_PER_LIMIT * (result.limits().size() - 1)];
         }
         for (int i = 0; i < result.limits().size(); i++) {
             LimitResult found = result.limits().get(i);

@@ -20,7 +20,9 @@ import java.util.concurrent.TimeUnit;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** A tab of headless Chromium, from the PATH or the system property {@code chromium}, driven by the DevTools protocol. */
+/**
+ * A tab of headless Chromium, from the PATH or the system property {@code chromium}, driven by the DevTools protocol.
+ */
 public final class Browser implements AutoCloseable {
     private static final Pattern REPLY_ID = Pattern.compile("^\\{\"id\":(\\d+)");
 

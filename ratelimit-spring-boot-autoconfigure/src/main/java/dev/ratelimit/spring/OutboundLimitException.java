@@ -12,7 +12,9 @@ import org.springframework.web.bind.annotation.ResponseStatus;
 public final class OutboundLimitException extends RuntimeException {
     private final transient Decision decision;
 
-    /** Also for a refusal that the application got from the limiter itself, before a call that it makes by other means. */
+    /**
+     * Also for a refusal that the application got from the limiter itself, before a call that it makes by other means.
+     */
     public OutboundLimitException(Decision decision) {
         super("An outgoing call was not sent: " + decision);
         this.decision = decision;

@@ -21,7 +21,8 @@ import org.springframework.core.annotation.AliasFor;
  * }</pre>
  *
  * <p>It can be repeated, inherited, and put on other annotations. A handler meets the policies of its method and of its
- * class. The nearest cost wins, and an overriding method's or subclass's limits replace the inherited ones. In all text,
+ * class. The nearest cost wins, and an overriding method's or subclass's limits replace the inherited ones. In all
+ * text,
  * <code>${...}</code> is resolved.
  */
 @Target({ElementType.METHOD, ElementType.TYPE})

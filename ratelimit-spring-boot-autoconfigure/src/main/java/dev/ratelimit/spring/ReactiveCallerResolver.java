@@ -5,9 +5,10 @@ import org.springframework.web.server.ServerWebExchange;
 import reactor.core.publisher.Mono;
 
 /**
- * On WebFlux, names the caller for policies with the key {@code bean:<name>}: the place to verify an API key and look up
- * its plan. It is asked at most once for a request, with the request's Reactor context, and must not block. If it fails,
- * the request is charged as an unknown caller's, and the error then goes to the application's {@code @ControllerAdvice}.
+ * On WebFlux, names the caller for policies with the key {@code bean:<name>}: the place to verify an API key and look
+ * up its plan. It is asked at most once for a request, with the request's Reactor context, and must not block. If it
+ * fails, the request is charged as an unknown caller's, and the error then goes to the application's {@code
+ * @ControllerAdvice}.
  */
 @FunctionalInterface
 public interface ReactiveCallerResolver {

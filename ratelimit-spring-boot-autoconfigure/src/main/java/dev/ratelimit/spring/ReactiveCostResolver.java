@@ -4,9 +4,9 @@ import org.springframework.web.server.ServerWebExchange;
 import reactor.core.publisher.Mono;
 
 /**
- * On WebFlux, prices a request, for {@link RateLimited#costResolver}. It is asked once, with the first policy that counts
- * cost, which may be before authentication, and must not block. If it fails, the request costs 1, and the error then goes
- * to the application's {@code @ControllerAdvice}.
+ * On WebFlux, prices a request, for {@link RateLimited#costResolver}. It is asked once, with the first policy that
+ * counts cost, which may be before authentication, and must not block. If it fails, the request costs 1, and the error
+ * then goes to the application's {@code @ControllerAdvice}.
  */
 @FunctionalInterface
 public interface ReactiveCostResolver {

@@ -6,7 +6,9 @@ import org.springframework.core.env.Environment;
 import org.springframework.stereotype.Service;
 import org.springframework.web.client.RestClient;
 
-/** A limited service method. Its outgoing calls are paced by the policy {@code sms-gateway}, which matches their URL. */
+/**
+ * A limited service method. Its outgoing calls are paced by the policy {@code sms-gateway}, which matches their URL.
+ */
 @Service
 class TextSender {
     private final RestClient gateway;

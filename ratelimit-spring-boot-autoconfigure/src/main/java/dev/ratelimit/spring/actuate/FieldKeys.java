@@ -8,7 +8,10 @@ import dev.ratelimit.spring.policy.KeyedPolicy;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** Reads a key from an operator's fields, as {@code RequestKeys} does from a request. A part with no field of its own is {@code caller}. */
+/**
+ * Reads a key from an operator's fields, as {@code RequestKeys} does from a request. A part with no field of its own is
+ * {@code caller}.
+ */
 final class FieldKeys implements KeySource {
     private final Fields fields;
     private final RouteInspector inspector;

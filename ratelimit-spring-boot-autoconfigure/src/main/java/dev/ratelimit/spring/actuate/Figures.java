@@ -12,7 +12,8 @@ import java.util.stream.LongStream;
  * The outcomes on one policy, on one route or overall, as they stand on one instance or on all.
  *
  * @param totals by outcome
- * @param steps by outcome, the counts in each step of the last 15 minutes, oldest first. The last step is still running.
+ * @param steps by outcome, the counts in each step of the last 15 minutes, oldest first. The last step is still
+ *     running.
  */
 @SuppressWarnings({"EnumOrdinal", "ArrayRecordComponent"}) // The ordinals index the arrays, which are never compared.
 record Figures(long[] totals, long[][] steps) {

@@ -11,10 +11,14 @@ final class FirstSeen {
     private static final int CHOICES = 4;
     private static final int IDLE_MINUTES = 60;
 
-    /** Each is empty, or has 32 bits of the second first seen, 16 of the caller's hash and 16 of the minute last seen. */
+    /**
+     * Each is empty, or has 32 bits of the second first seen, 16 of the caller's hash and 16 of the minute last seen.
+     */
     private final AtomicLongArray slots = new AtomicLongArray(SLOTS);
 
-    /** Notes the caller, and returns for how many seconds it has been known. A slot is written once a minute at most. */
+    /**
+     * Notes the caller, and returns for how many seconds it has been known. A slot is written once a minute at most.
+     */
     long see(int callerHash, long epochSecond) {
         // Ids such as addresses have neighbouring hash codes, which the multiplication spreads.
         int hash = callerHash * 0x9E3779B9;

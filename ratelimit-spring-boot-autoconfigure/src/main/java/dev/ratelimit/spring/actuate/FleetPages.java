@@ -25,8 +25,8 @@ import org.springframework.scheduling.concurrent.CustomizableThreadFactory;
 
 /**
  * Adds this instance's figures to the fleet's, from a thread of its own, and sends nothing while there are none. It
- * reads a page, adds to it, and writes it back unless another instance was quicker. A page's first line lists the latest
- * batches that it holds, so one whose reply was lost is not added twice.
+ * reads a page, adds to it, and writes it back unless another instance was quicker. A page's first line lists the
+ * latest batches that it holds, so one whose reply was lost is not added twice.
  */
 final class FleetPages implements SmartLifecycle {
     static final Duration INTERVAL = Duration.ofSeconds(2);

@@ -17,7 +17,10 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpMethod;
 
-/** The endpoint's questions about one caller. They charge nothing, and throw {@link IllegalArgumentException} on bad input. */
+/**
+ * The endpoint's questions about one caller. They charge nothing, and throw {@link IllegalArgumentException} on bad
+ * input.
+ */
 final class Lookups {
     private final RateLimiter limiter;
     private final Callers callers;

@@ -21,8 +21,9 @@ import java.util.stream.Stream;
 
 /**
  * One minute's refusals, by cause and caller. Each minute has room of its own, so a flood leaves other minutes alone.
- * Within one, the causes share the room equally. A quarter of a cause's share goes to its first callers, a quarter to those
- * who were refused most, and half to those known longest, who were there before any flood. The rest are counted together, as {@link #UNLISTED}.
+ * Within one, the causes share the room equally. A quarter of a cause's share goes to its first callers, a quarter to
+ * those who were refused most, and half to those known longest, who were there before any flood. The rest are counted
+ * together, as {@link #UNLISTED}.
  */
 final class RefusalPage {
     static final String UNLISTED = "";
@@ -254,7 +255,10 @@ final class RefusalPage {
         }
     }
 
-    /** A copy that lists at most {@code share} callers for each of the first causes, and counts others under as many again. */
+    /**
+     * A copy that lists at most {@code share} callers for each of the first causes, and counts others under as many
+     * again.
+     */
     private RefusalPage keeping(int share, int causes) {
         RefusalPage kept = new RefusalPage(Integer.MAX_VALUE);
         int position = 0;

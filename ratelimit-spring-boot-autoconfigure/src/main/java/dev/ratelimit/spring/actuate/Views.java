@@ -14,7 +14,9 @@ import java.util.Objects;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** The limiter's types as operators read them. They are plain maps, so no version or setting of Jackson changes them. */
+/**
+ * The limiter's types as operators read them. They are plain maps, so no version or setting of Jackson changes them.
+ */
 final class Views {
     static final List<String> BLOCKED = List.of("blocked");
 

@@ -248,7 +248,9 @@ final class PolicyCompiler {
         return kept;
     }
 
-    /** A user is on the first plan that fits, and Spring moves a plan to the front when a variable or profile tunes it. */
+    /**
+     * A user is on the first plan that fits, and Spring moves a plan to the front when a variable or profile tunes it.
+     */
     private List<String> inWrittenOrder(Set<String> plans, String property) {
         ConfigurationPropertyName parent = ConfigurationPropertyName.adapt(property, '.');
         List<String> order = new ArrayList<>();

@@ -80,7 +80,9 @@ final class ProxySettings {
         return proxies;
     }
 
-    /** A proxy that writes one header passes the other on as the client sent it, so the default follows Boot's choice. */
+    /**
+     * A proxy that writes one header passes the other on as the client sent it, so the default follows Boot's choice.
+     */
     private String header(@Nullable String stated) {
         if (stated != null && !stated.isBlank()) {
             return reading("ratelimit.client-ip-header", () -> Key.headerName(stated));

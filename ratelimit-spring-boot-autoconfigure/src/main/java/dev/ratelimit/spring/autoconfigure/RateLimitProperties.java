@@ -84,11 +84,13 @@ public record RateLimitProperties(
      *
      * @param limit One limit or several, such as 60/min, 10/s burst 50 or 3 concurrent. All must hold.
      * @param key Whose budget it is. Required with paths. It defaults to global with urls, and otherwise to user.
-     * @param algorithm How the limit is counted. It defaults to leaky-bucket with urls and no burst, and otherwise to token-bucket.
+     * @param algorithm How the limit is counted. It defaults to leaky-bucket with urls and no burst, and otherwise to
+     *     token-bucket.
      * @param paths Requests that the policy applies to, each [METHOD ]pattern.
      * @param exclude Requests that it does not apply to, each [METHOD ]pattern.
      * @param urls Outgoing calls that the policy applies to, each a pattern such as https://api.partner.example/**.
-     * @param usedFromJava Whether code passes the policy to RateLimiter, so that start-up need not warn that it is unused.
+     * @param usedFromJava Whether code passes the policy to RateLimiter, so that start-up need not warn that it is
+     *     unused.
      * @param count What is counted.
      * @param maxWait Longest time to queue a request instead of refusing it. Defaults to 30s with urls.
      * @param plans Other limits, or unlimited, by plan.
@@ -97,7 +99,8 @@ public record RateLimitProperties(
      * @param ban Shortest time that a caller who asks past the limit stays refused.
      * @param mode Whether refusals take effect. Defaults to ratelimit.mode.
      * @param onOutage What to do while Redis cannot be asked.
-     * @param tolerance Part of a limit, such as 5%, by which all instances together may exceed it to spare trips to Redis.
+     * @param tolerance Part of a limit, such as 5%, by which all instances together may exceed it to spare trips to
+     *     Redis.
      * @param zone Time zone in which days and months begin.
      */
     public record PolicyProperties(

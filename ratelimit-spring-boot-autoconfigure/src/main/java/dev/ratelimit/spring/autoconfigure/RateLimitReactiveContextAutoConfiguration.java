@@ -14,7 +14,9 @@ import org.springframework.web.reactive.result.method.SyncHandlerMethodArgumentR
 import org.springframework.web.reactive.result.method.annotation.ArgumentResolverConfigurer;
 import org.springframework.web.server.ServerWebExchange;
 
-/** Lets WebFlux handlers take a {@link RateLimitContext}. It needs no limiter, so that test slices can import it alone. */
+/**
+ * Lets WebFlux handlers take a {@link RateLimitContext}. It needs no limiter, so that test slices can import it alone.
+ */
 @AutoConfiguration
 @ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.REACTIVE)
 @ConditionalOnClass(WebFluxConfigurer.class)

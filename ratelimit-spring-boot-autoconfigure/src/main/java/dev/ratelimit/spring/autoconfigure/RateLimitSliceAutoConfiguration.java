@@ -6,7 +6,10 @@ import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
 import org.springframework.context.annotation.Bean;
 
-/** Lets a controller that injects the limiter start in a {@code @WebMvcTest} or {@code @WebFluxTest}. Only they import it. */
+/**
+ * Lets a controller that injects the limiter start in a {@code @WebMvcTest} or {@code @WebFluxTest}. Only they import
+ * it.
+ */
 @AutoConfiguration(after = RateLimitAutoConfiguration.class)
 public final class RateLimitSliceAutoConfiguration {
     @Bean

@@ -109,7 +109,9 @@ final class Refresher implements ApplicationListener<EnvironmentChangeEvent>, Or
         context.publishEvent(new PoliciesRefreshedEvent(current));
     }
 
-    /** Keeps the other settings as they were at start-up, and adds the names of those that differ to {@code waiting}. */
+    /**
+     * Keeps the other settings as they were at start-up, and adds the names of those that differ to {@code waiting}.
+     */
     private RateLimitProperties withLiveSettingsOf(RateLimitProperties written, List<String> waiting) {
         List<@Nullable Object> values = new ArrayList<>();
         for (RecordComponent setting : RateLimitProperties.class.getRecordComponents()) {

@@ -14,8 +14,8 @@ import org.springframework.context.ApplicationContext;
 import org.springframework.http.HttpMethod;
 
 /**
- * By default Apache HttpClient sleeps and repeats a call that got a 429 or 503. The limiter would neither see that answer
- * nor charge the second call, so limited calls are not repeated. Other calls still are.
+ * By default Apache HttpClient sleeps and repeats a call that got a 429 or 503. The limiter would neither see that
+ * answer nor charge the second call, so limited calls are not repeated. Other calls still are.
  */
 public final class ApacheRetries implements BeanPostProcessor {
     private final ApplicationContext context;

@@ -6,7 +6,9 @@ import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.context.ApplicationContext;
 import org.springframework.web.client.RestClient;
 
-/** Gives {@link SelectiveInterception} to each client that a builder bean builds. A customizer never sees the client. */
+/**
+ * Gives {@link SelectiveInterception} to each client that a builder bean builds. A customizer never sees the client.
+ */
 public final class RestClientBuilders implements BeanPostProcessor {
     private final ApplicationContext context;
 

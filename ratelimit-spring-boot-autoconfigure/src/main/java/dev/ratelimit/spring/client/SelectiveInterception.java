@@ -13,8 +13,8 @@ import org.springframework.web.client.RestClient;
 import org.springframework.web.client.RestTemplate;
 
 /**
- * Spring buffers every request body of a client that has an interceptor. Where ours is the only one, this lets the calls
- * that no policy covers go round it, so that they stream.
+ * Spring buffers every request body of a client that has an interceptor. Where ours is the only one, this lets the
+ * calls that no policy covers go round it, so that they stream.
  *
  * <p>It takes the place of the intercepting factory that a client keeps in a private field. Wrapping the client's own
  * factory needs no reflection, but the limits would be lost in silence when the application sets another.

@@ -112,7 +112,9 @@ public final class Addresses {
         return ipv6.isIPv4Mapped() ? ipv6.getEmbeddedIPv4Address() : ipv6.removeZone();
     }
 
-    /** Nearly every address comes in this spelling, and the library takes a third of the limiter's time to confirm it. */
+    /**
+     * Nearly every address comes in this spelling, and the library takes a third of the limiter's time to confirm it.
+     */
     private static OptionalLong canonicalIpv4(String text) {
         long address = 0;
         int octets = 0;

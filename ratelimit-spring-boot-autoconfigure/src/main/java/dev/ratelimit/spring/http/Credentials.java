@@ -46,7 +46,8 @@ final class Credentials {
 
     /**
      * Whether a 401 should undo this charge. Clients can invent keys without end, and under a monthly quota each would
-     * stay in Redis until the month ends. An account's name in a parameter or a path is no such key: its limit may stop guessing.
+     * stay in Redis until the month ends. An account's name in a parameter or a path is no such key: its limit may stop
+     * guessing.
      */
     static boolean wouldLinger(KeyedPolicy keyed, Caller caller, Decision decision) {
         Policy policy = keyed.policy();

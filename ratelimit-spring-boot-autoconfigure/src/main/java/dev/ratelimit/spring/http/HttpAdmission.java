@@ -25,7 +25,8 @@ import org.springframework.web.util.pattern.PathPattern;
 
 /**
  * A request's {@link Admission}. An adapter calls {@link #decide} at each {@link Stage}, which charges the policies
- * whose callers have become known, then {@link #beforeResponse} and {@link #finish(int, InboundRequest, ResponseHeaders)}.
+ * whose callers have become known, then {@link #beforeResponse} and {@link #finish(int, InboundRequest,
+ * ResponseHeaders)}.
  */
 public final class HttpAdmission extends Admission {
     /** The status of a request that was cancelled before it had one. Its work may have been done. */
@@ -215,7 +216,9 @@ public final class HttpAdmission extends Admission {
         }
     }
 
-    /** Notes an exception from a handler or a filter, since a catch-all handler may turn the caller's fault into a 500. */
+    /**
+     * Notes an exception from a handler or a filter, since a catch-all handler may turn the caller's fault into a 500.
+     */
     public void handlerThrew(Throwable thrown) {
         threw(thrown);
         thrownStatus = ThrownStatus.of(thrown);
@@ -298,8 +301,8 @@ public final class HttpAdmission extends Admission {
     }
 
     /**
-     * A quota goes by the status that the client saw. A policy on failures goes by the real one, or a guess whose answer
-     * the application turns into a 500 would be free.
+     * A quota goes by the status that the client saw. A policy on failures goes by the real one, or a guess whose
+     * answer the application turns into a 500 would be free.
      */
     private boolean isRefunded(KeyedPolicy policy, int sentStatus, int realStatus) {
         return policy.policy().count().countsFailures()
@@ -325,8 +328,8 @@ public final class HttpAdmission extends Admission {
     }
 
     /**
-     * A policy on paths must also stop requests that never get as far as their arguments. It takes 1 at its usual stage,
-     * which {@link #bind} corrects.
+     * A policy on paths must also stop requests that never get as far as their arguments. It takes 1 at its usual
+     * stage, which {@link #bind} corrects.
      */
     private boolean awaitsArguments(KeyedPolicy policy) {
         return arguments == null
@@ -359,7 +362,9 @@ public final class HttpAdmission extends Admission {
         return uri.equals(request.uri()) && method.equals(request.method());
     }
 
-    /** A request that was foreseen wrongly owes what the new route says. One that moved owes the higher cost of both. */
+    /**
+     * A request that was foreseen wrongly owes what the new route says. One that moved owes the higher cost of both.
+     */
     private void follow(Route next, InboundRequest request) {
         boolean moved = !isAt(request);
         if (moved && next.exempt()) {

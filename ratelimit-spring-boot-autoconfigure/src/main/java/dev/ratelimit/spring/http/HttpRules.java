@@ -4,7 +4,10 @@ import dev.ratelimit.RateLimiter;
 import dev.ratelimit.spring.policy.CompiledPolicies;
 import org.springframework.core.env.Environment;
 
-/** All that the settings and annotations say about requests, compiled and checked. A request keeps the value that it began with. */
+/**
+ * All that the settings and annotations say about requests, compiled and checked. A request keeps the value that it
+ * began with.
+ */
 final class HttpRules {
     final WebSettings settings;
     final Routes routes;

@@ -10,8 +10,8 @@ import org.springframework.http.MediaType;
 import org.springframework.util.StringUtils;
 
 /**
- * An HTTP request, on any web stack. Answers are given at once. Where one has yet to arrive, WebFlux's adapter throws an
- * Error and runs the stage again later, so whatever precedes a question in a stage must be safe to repeat.
+ * An HTTP request, on any web stack. Answers are given at once. Where one has yet to arrive, WebFlux's adapter throws
+ * an Error and runs the stage again later, so whatever precedes a question in a stage must be safe to repeat.
  */
 public interface InboundRequest {
     String method();

@@ -9,8 +9,8 @@ import org.springframework.web.util.pattern.PathPattern;
 /**
  * Remembers who has got past the application's filters on which route. A leaky bucket's turn cannot be handed back, so
  * it is best taken after them, once no other policy can refuse the request. But a request that Spring Security answers
- * never gets there, and any number of guesses could run at once. So the turn is put off only for a request like one that
- * has passed before. One that is forgotten only takes its turn earlier.
+ * never gets there, and any number of guesses could run at once. So the turn is put off only for a request like one
+ * that has passed before. One that is forgotten only takes its turn earlier.
  */
 final class PassedRequests {
     private static final int SLOTS = 4096;

@@ -11,7 +11,9 @@ import org.springframework.web.util.pattern.PathPattern;
 public final class RefusalObservations {
     private RefusalObservations() {}
 
-    /** A request that is refused in a filter has reached no handler, so its route is still unknown to the observation. */
+    /**
+     * A request that is refused in a filter has reached no handler, so its route is still unknown to the observation.
+     */
     public static void describe(
             HttpAdmission admission,
             Observation.Context observation,

@@ -23,7 +23,9 @@ public interface WebStack extends Resolvers {
     /** Whether the application writes the bodies of refusals itself. */
     boolean hasRejectionWriter();
 
-    /** What a mapping asks of a request beside its method and path. {@code OPAQUE} is a version or a custom condition. */
+    /**
+     * What a mapping asks of a request beside its method and path. {@code OPAQUE} is a version or a custom condition.
+     */
     enum Condition {
         PARAMS,
         HEADERS,

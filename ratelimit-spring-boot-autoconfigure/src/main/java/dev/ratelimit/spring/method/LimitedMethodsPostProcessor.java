@@ -139,7 +139,10 @@ public final class LimitedMethodsPostProcessor implements BeanPostProcessor, Ord
         return ClassUtils.getUserClass(AopProxyUtils.ultimateTargetClass(bean));
     }
 
-    /** The interfaces that only the proxy implements, as an HTTP client's or a repository's, and then the class behind it. */
+    /**
+     * The interfaces that only the proxy implements, as an HTTP client's or a repository's, and then the class behind
+     * it.
+     */
     private static List<Class<?>> typesOf(Object bean, Class<?> target, boolean byInterfaces) {
         boolean hasClass = !Proxy.isProxyClass(target) && !ClassUtils.isLambdaClass(target) && !target.isInterface();
         List<Class<?>> types = new ArrayList<>();
@@ -168,7 +171,9 @@ public final class LimitedMethodsPostProcessor implements BeanPostProcessor, Ord
         }
     }
 
-    /** Just outside a transaction, and else innermost. Without a class behind the proxy, the last advice does the work. */
+    /**
+     * Just outside a transaction, and else innermost. Without a class behind the proxy, the last advice does the work.
+     */
     private static int position(Advised advised, boolean endsInTarget) {
         Advisor[] advisors = advised.getAdvisors();
         for (int i = 0; i < advisors.length && endsInTarget; i++) {

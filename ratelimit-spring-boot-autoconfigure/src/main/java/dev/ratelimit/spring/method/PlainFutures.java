@@ -10,14 +10,18 @@ import java.util.concurrent.Executor;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 
-/** Ends the calls that return a plain {@link Future}, such as an executor's. That takes no callback, so it is polled. */
+/**
+ * Ends the calls that return a plain {@link Future}, such as an executor's. That takes no callback, so it is polled.
+ */
 final class PlainFutures {
     private static final Executor NEXT_POLL =
             CompletableFuture.delayedExecutor(20, TimeUnit.MILLISECONDS, Runnable::run);
 
     private PlainFutures() {}
 
-    /** The future is held weakly, since a task that its executor has discarded never ends, and must not keep its place. */
+    /**
+     * The future is held weakly, since a task that its executor has discarded never ends, and must not keep its place.
+     */
     static void endAfter(Future<?> future, Call call) {
         poll(new WeakReference<>(future), call);
     }

@@ -13,7 +13,9 @@ import org.springframework.core.ReactiveAdapterRegistry;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
-/** Limits a method that returns a publisher, or suspends. Each subscription is a call, and ends with its last signal. */
+/**
+ * Limits a method that returns a publisher, or suspends. Each subscription is a call, and ends with its last signal.
+ */
 final class PublisherMethods {
     private PublisherMethods() {}
 

@@ -59,7 +59,9 @@ public final class Arguments {
                 : caller;
     }
 
-    /** The cost that an expression gives, rounded up. Null or a negative number is no way round a limit, and costs 1. */
+    /**
+     * The cost that an expression gives, rounded up. Null or a negative number is no way round a limit, and costs 1.
+     */
     public long cost(String text, @Nullable Object[] values) {
         ArgumentExpression expression = Objects.requireNonNull(byText.get(text));
         Object value = Objects.requireNonNullElse(expression.valueFor(values), 1);

@@ -18,7 +18,9 @@ import org.springframework.security.oauth2.core.ClaimAccessor;
 import org.springframework.security.oauth2.core.OAuth2AuthenticatedPrincipal;
 import org.springframework.util.ClassUtils;
 
-/** Reads {@code claim:} keys and plans from the signed-in user's token. Spring Security's OAuth2 support is optional. */
+/**
+ * Reads {@code claim:} keys and plans from the signed-in user's token. Spring Security's OAuth2 support is optional.
+ */
 public final class Claims {
     private static final boolean OAUTH2_PRESENT = ClassUtils.isPresent(
             "org.springframework.security.oauth2.core.ClaimAccessor", Claims.class.getClassLoader());
@@ -27,7 +29,9 @@ public final class Claims {
 
     private Claims() {}
 
-    /** The caller that the claim names, on the plan of the user's roles. For a {@code plan-from}, its id is the plan. */
+    /**
+     * The caller that the claim names, on the plan of the user's roles. For a {@code plan-from}, its id is the plan.
+     */
     public static @Nullable Caller callerOf(
             @Nullable Principal user, Key.Part part, KeyedPolicy keyed, Predicate<String> hasRole) {
         if (user == null) {

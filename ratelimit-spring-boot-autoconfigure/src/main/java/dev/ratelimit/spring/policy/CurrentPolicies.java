@@ -56,7 +56,9 @@ public final class CurrentPolicies {
         return current == null ? initial : current.settings();
     }
 
-    /** Compiles other settings, with every limited method that is known, for {@link #swap}. The limiter stays as it is. */
+    /**
+     * Compiles other settings, with every limited method that is known, for {@link #swap}. The limiter stays as it is.
+     */
     public CompiledPolicies compile(PolicySettings settings) {
         if (settings.hasUrls() && !initial.hasUrls()) {
             throw new InvalidSettingException(

@@ -47,7 +47,10 @@ public final class KeyedPolicies {
         draft = null;
     }
 
-    /** A policy of one handler's own. Those that would have the same name are numbered. Without a route it is only checked. */
+    /**
+     * A policy of one handler's own. Those that would have the same name are numbered. Without a route it is only
+     * checked.
+     */
     KeyedPolicy addInline(@Nullable String route, Key key, UnaryOperator<Policy.Builder> limits, String where) {
         String name = route == null ? where : route;
         for (int n = 2; byId.containsKey(name); n++) {

@@ -45,8 +45,9 @@ public record KeyedPolicy(Policy policy, Key key, boolean needsAuthentication, S
     }
 
     /**
-     * Makes one caller of the key's parts. Their ids are joined with {@code +} and escaped, and a missing one is marked,
-     * so that no two callers' ids are alike. The first part with a plan or limits of its own gives them to the whole.
+     * Makes one caller of the key's parts. Their ids are joined with {@code +} and escaped, and a missing one is
+     * marked, so that no two callers' ids are alike. The first part with a plan or limits of its own gives them to the
+     * whole.
      */
     private Caller joinParts(KeySource source) {
         List<Key.Part> parts = key.parts();

@@ -5,7 +5,9 @@ import java.util.UUID;
 import java.util.regex.Pattern;
 import org.springframework.util.NumberUtils;
 
-/** Spring binds {@code 42}, {@code 042} and {@code 0x2A} to one id, so they must be one budget. Likewise a UUID's case. */
+/**
+ * Spring binds {@code 42}, {@code 042} and {@code 0x2A} to one id, so they must be one budget. Likewise a UUID's case.
+ */
 public final class PathIds {
     private static final Pattern MAY_BE_NUMBER =
             Pattern.compile("[\\p{javaWhitespace}+-]*+(#.*|[\\p{Nd}\\p{javaWhitespace}]++([xX].*)?)", Pattern.DOTALL);

@@ -39,8 +39,8 @@ public final class Users {
     private static final Set<String> LOGGED_TYPES = ConcurrentHashMap.newKeySet();
 
     /**
-     * What makes a {@code toString} unfit as a name: a hash code (an e-mail address goes on with a dot) or a time, which
-     * change between requests, or a field with a secret, which the endpoint would show.
+     * What makes a {@code toString} unfit as a name: a hash code (an e-mail address goes on with a dot) or a time,
+     * which change between requests, or a field with a secret, which the endpoint would show.
      */
     private static final Pattern UNFIT = Pattern.compile("@\\p{XDigit}{1,8}(?![\\w.-])|[T ]\\d\\d:\\d\\d:\\d\\d"
             + "|(?i:password|secret|token|credential|api_?key)(?i:s|_?hash)?=(?!'?(?:null|\\*|\\[PROTECTED))");
@@ -82,7 +82,9 @@ public final class Users {
         return null;
     }
 
-    /** {@code FAILURE} for bad credentials, {@code ERROR} if they could not be checked, and null for other exceptions. */
+    /**
+     * {@code FAILURE} for bad credentials, {@code ERROR} if they could not be checked, and null for other exceptions.
+     */
     static @Nullable Ending endingOf(Throwable thrown) {
         List<Ending> endings = causes(thrown)
                 .flatMap(cause -> Stream.ofNullable(SECURITY_PRESENT ? Security.endingOf(cause) : null))
@@ -100,8 +102,8 @@ public final class Users {
     }
 
     /**
-     * Spring Security names a principal that has no name by {@code toString}, as in {@code Account@5c55ecda}. That would
-     * be a new caller on each request, so such a user has no name here, and is limited by address.
+     * Spring Security names a principal that has no name by {@code toString}, as in {@code Account@5c55ecda}. That
+     * would be a new caller on each request, so such a user has no name here, and is limited by address.
      */
     private static @Nullable String nameOf(Principal user) {
         String name = user.getName();

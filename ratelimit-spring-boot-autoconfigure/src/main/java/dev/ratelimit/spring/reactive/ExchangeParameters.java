@@ -84,7 +84,9 @@ final class ExchangeParameters {
         return part == null ? null : answers.to(part, () -> textOf(part));
     }
 
-    /** Throws if an upload that the application has had parsed disagrees with the keys that were read from the query. */
+    /**
+     * Throws if an upload that the application has had parsed disagrees with the keys that were read from the query.
+     */
     void check(MultiValueMap<String, Part> parsed, Route route) {
         parts = parsed;
         unchecked.forEach(name -> BoundParameter.read(name, request, route, true));

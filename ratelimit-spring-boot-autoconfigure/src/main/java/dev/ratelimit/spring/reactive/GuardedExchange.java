@@ -28,9 +28,9 @@ import reactor.core.publisher.Mono;
 import reactor.util.context.ContextView;
 
 /**
- * An exchange whose body the limiter and the application's resolvers can read without taking it from the handler, or from
- * a gateway's upstream. A body can be read only once, so this keeps what is read {@linkplain #guard under guard}, and gives
- * it out again. What the limiter never asks for is left alone.
+ * An exchange whose body the limiter and the application's resolvers can read without taking it from the handler, or
+ * from a gateway's upstream. A body can be read only once, so this keeps what is read {@linkplain #guard under guard},
+ * and gives it out again. What the limiter never asks for is left alone.
  */
 final class GuardedExchange extends ServerWebExchangeDecorator {
     private static final String GUARD = GuardedExchange.class.getName();
@@ -69,7 +69,9 @@ final class GuardedExchange extends ServerWebExchangeDecorator {
         uploadCheck = check;
     }
 
-    /** The fields as WebFlux reads them. Clients label raw bodies as forms, so one that it rejects is read leniently. */
+    /**
+     * The fields as WebFlux reads them. Clients label raw bodies as forms, so one that it rejects is read leniently.
+     */
     Mono<MultiValueMap<String, String>> fields() {
         return guard(getFormData())
                 .onErrorResume(rejected -> keep().map(bytes -> Forms.decode(new String(bytes, charset()), charset()))

@@ -53,7 +53,9 @@ final class JavaApiCharges implements DecisionListener {
     final class Watch {
         private final Queue<Seen> budgets = new ConcurrentLinkedQueue<>();
 
-        /** Makes a decision of the request's own. Its listeners run on this thread, or on the executor that it is given. */
+        /**
+         * Makes a decision of the request's own. Its listeners run on this thread, or on the executor that it is given.
+         */
         Mono<Decision> decide(Function<Executor, CompletableFuture<Decision>> decision, Executor executor) {
             deciding.set(this);
             try {

@@ -121,7 +121,10 @@ public final class LimitedExchange implements CurrentRequest.Reactive {
                 .flatMap(passed -> passed ? ADMITTED : writeRefusal(exchange).thenReturn(false));
     }
 
-    /** Charges for the handler's arguments. A refusal is an error, which stops the handler, and which the filter answers. */
+    /**
+     * Charges for the handler's arguments. A refusal is an error, which stops the handler, and which the filter
+     * answers.
+     */
     Mono<Decision> admitArguments(@Nullable Object[] values, ServerWebExchange exchange) {
         bind(values);
         return passes(Stage.HANDLER, exchange, null)
@@ -166,8 +169,8 @@ public final class LimitedExchange implements CurrentRequest.Reactive {
     }
 
     /**
-     * In a task of its own. The Reactor Netty of Boot 3.5 stops reading a connection if a request that had to queue on it
-     * is answered before its dispatch returns, and the client's next request then hangs.
+     * In a task of its own. The Reactor Netty of Boot 3.5 stops reading a connection if a request that had to queue on
+     * it is answered before its dispatch returns, and the client's next request then hangs.
      */
     private Mono<Void> writeRefusal(ServerWebExchange exchange) {
         return refusals.write(admission, exchange).subscribeOn(Schedulers.fromExecutor(executor()));

@@ -6,8 +6,8 @@ import java.util.Map;
 import org.springframework.http.HttpHeaders;
 
 /**
- * WebFlux's headers. In Spring 6 they are a map, whose {@code get} and {@code remove} take an Object, so a call that was
- * compiled against Spring 7 would not link there.
+ * WebFlux's headers. In Spring 6 they are a map, whose {@code get} and {@code remove} take an Object, so a call that
+ * was compiled against Spring 7 would not link there.
  */
 record ReactiveHeaders(HttpHeaders headers) implements ResponseHeaders {
     @Override

@@ -17,7 +17,9 @@ import org.springframework.core.annotation.Order;
 import org.springframework.http.server.reactive.HttpHandlerDecoratorFactory;
 import org.springframework.web.server.WebFilter;
 
-/** Puts the limiter in an exchange's way. The auto-configuration imports it, and supplies the limiter and the settings. */
+/**
+ * Puts the limiter in an exchange's way. The auto-configuration imports it, and supplies the limiter and the settings.
+ */
 @Configuration(proxyBeanMethods = false)
 @Import({
     FluxStack.class,

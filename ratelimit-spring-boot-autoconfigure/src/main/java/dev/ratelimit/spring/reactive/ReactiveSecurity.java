@@ -32,7 +32,9 @@ final class ReactiveSecurity {
         return PRESENT ? Present.user(exchange) : exchange.getPrincipal();
     }
 
-    /** The user who is known before authentication. Without a cookie, WebFlux would make a session only to look in it. */
+    /**
+     * The user who is known before authentication. Without a cookie, WebFlux would make a session only to look in it.
+     */
     static Mono<Principal> userInSession(ServerWebExchange exchange) {
         return exchange.getRequest().getHeaders().getFirst(HttpHeaders.COOKIE) == null
                 ? Mono.empty()
@@ -46,8 +48,8 @@ final class ReactiveSecurity {
     }
 
     /**
-     * Tells each admission of a failed login whatever its status, since form login answers one with a redirect. Reactive
-     * Spring Security publishes no events, so this listens in on each login filter's failure handler.
+     * Tells each admission of a failed login whatever its status, since form login answers one with a redirect.
+     * Reactive Spring Security publishes no events, so this listens in on each login filter's failure handler.
      */
     static void watchLogins(ApplicationContext context) {
         if (PRESENT) {

@@ -18,8 +18,8 @@ import reactor.netty.Connection;
 
 /**
  * A request as the server gave it to WebFlux. A filter sees too little: before it, forwarded headers have been believed
- * and removed, and after it an error is still to be answered. So this wraps the whole {@link HttpHandler}, and the filters
- * find it in the Reactor context.
+ * and removed, and after it an error is still to be answered. So this wraps the whole {@link HttpHandler}, and the
+ * filters find it in the Reactor context.
  */
 final class ServerCall {
     private static final boolean NETTY_PRESENT =
@@ -62,8 +62,8 @@ final class ServerCall {
     }
 
     /**
-     * Where to go on after a wait: on the request's event loop. But a filter may have moved the request to a thread that
-     * can block, as a password check does, and the handler may rely on that.
+     * Where to go on after a wait: on the request's event loop. But a filter may have moved the request to a thread
+     * that can block, as a password check does, and the handler may rely on that.
      */
     Executor executor() {
         if (!Schedulers.isInNonBlockingThread()) {

@@ -14,7 +14,9 @@ import org.springframework.boot.ssl.SslBundle;
 import org.springframework.boot.ssl.SslBundles;
 import org.springframework.util.StringUtils;
 
-/** The part of {@code spring.data.redis.*} that works without Spring Data Redis, with the meaning that Boot gives it. */
+/**
+ * The part of {@code spring.data.redis.*} that works without Spring Data Redis, with the meaning that Boot gives it.
+ */
 record RedisProperties(
         @Nullable String url,
         @DefaultValue("localhost") String host,

@@ -7,8 +7,8 @@ import java.util.stream.Stream;
 import org.springframework.context.SmartLifecycle;
 
 /**
- * Connects the Redis store before the web server starts. Stops it after the web server has finished its requests, and before the connection factory through
- * which it may have to send its last refunds and leave the count of instances.
+ * Connects the Redis store before the web server starts. Stops it after the web server has finished its requests, and
+ * before the connection factory through which it may have to send its last refunds and leave the count of instances.
  */
 public final class RedisStoreLifecycle implements SmartLifecycle {
     /** Spring Data Redis's factories are in phase 0, and higher phases stop first. */

@@ -29,8 +29,9 @@ import org.springframework.web.util.WebUtils;
 
 /**
  * A request that the limiter and the application's resolvers can read without changing what the application sees. The
- * server's own {@code getParameter} uses up a form's body, and Tomcat's reports a malformed query only once. While it is
- * {@linkplain #guard guarded}, this keeps the body and that exception. What the limiter never asks for is left alone.
+ * server's own {@code getParameter} uses up a form's body, and Tomcat's reports a malformed query only once. While it
+ * is {@linkplain #guard guarded}, this keeps the body and that exception. What the limiter never asks for is left
+ * alone.
  */
 final class GuardedRequest extends HttpServletRequestWrapper {
     private final HttpServletResponse response;

@@ -136,7 +136,9 @@ final class ServletLimiter {
         return false;
     }
 
-    /** Returns whether the stage admits the request. Throws {@link CancellationException} if the client hangs up first. */
+    /**
+     * Returns whether the stage admits the request. Throws {@link CancellationException} if the client hangs up first.
+     */
     boolean decide(HttpAdmission admission, Stage stage, HttpServletRequest request, HttpServletResponse response)
             throws InterruptedIOException {
         do {

@@ -20,7 +20,9 @@ import org.springframework.core.env.Environment;
 import org.springframework.security.authentication.event.AbstractAuthenticationFailureEvent;
 import org.springframework.web.servlet.handler.MappedInterceptor;
 
-/** Puts the limiter in a request's way. The auto-configuration imports it, and supplies the limiter and the settings. */
+/**
+ * Puts the limiter in a request's way. The auto-configuration imports it, and supplies the limiter and the settings.
+ */
 @Configuration(proxyBeanMethods = false)
 @Import({MvcStack.class, HttpLimiter.class, RouteInspector.class, ServletRefusals.class, ServletLimiter.class})
 public final class ServletLimiterConfiguration {

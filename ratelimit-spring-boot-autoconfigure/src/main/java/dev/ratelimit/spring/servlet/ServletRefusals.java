@@ -23,8 +23,8 @@ import org.springframework.web.servlet.HandlerExceptionResolver;
 import org.springframework.web.servlet.ModelAndView;
 
 /**
- * Answers refused requests. It never calls {@code sendError}, whose error page Spring Security could turn into a 401. As
- * the first exception resolver, it sees {@code Decision.orThrow()} before a catch-all handler makes that a 500.
+ * Answers refused requests. It never calls {@code sendError}, whose error page Spring Security could turn into a 401.
+ * As the first exception resolver, it sees {@code Decision.orThrow()} before a catch-all handler makes that a 500.
  */
 final class ServletRefusals implements HandlerExceptionResolver, Ordered, SmartInitializingSingleton {
     private final ApplicationContext context;

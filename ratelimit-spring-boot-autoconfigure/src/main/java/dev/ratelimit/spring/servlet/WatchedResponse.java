@@ -13,7 +13,9 @@ import java.io.PrintWriter;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpHeaders;
 
-/** Tells the admission when the response is about to be sent and how it ended, and keeps the limiter's headers its own. */
+/**
+ * Tells the admission when the response is about to be sent and how it ended, and keeps the limiter's headers its own.
+ */
 final class WatchedResponse extends HttpServletResponseWrapper implements AsyncListener {
     private final HttpAdmission admission;
     private final InboundRequest request;

@@ -22,7 +22,9 @@ import org.junit.jupiter.api.TestInstance;
 import org.springframework.web.client.RestClient;
 import org.springframework.web.reactive.function.client.WebClient;
 
-/** A servlet instance with a {@code RestClient} and a reactive one with a {@code WebClient}, on one Redis in real time. */
+/**
+ * A servlet instance with a {@code RestClient} and a reactive one with a {@code WebClient}, on one Redis in real time.
+ */
 @Tag("slow")
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
 class FleetOfClientsTest {

@@ -167,7 +167,9 @@ public abstract class BadCredentialsContract extends HttpContract {
         assertThat(log).containsOnlyOnce("$Nameless has no name of its own");
     }
 
-    /** Each class is logged once, so a stack gives an object of its own class Nameless, which has no {@code toString}. */
+    /**
+     * Each class is logged once, so a stack gives an object of its own class Nameless, which has no {@code toString}.
+     */
     protected static Authentication signedIn(String kind, Object nameless) {
         Object principal = switch (kind) {
             case "nameless" -> nameless;

@@ -80,7 +80,9 @@ class BlockHoundTest {
                   keys:    { limit: 900/h, key: "bean:keys+param:name", paths: POST /** }
                 """;
 
-        /** Sends each kind of request, with Redis up and then with Redis silent, and prints where event loops blocked. */
+        /**
+         * Sends each kind of request, with Redis up and then with Redis silent, and prints where event loops blocked.
+         */
         public static void main(String[] redis) throws IOException {
             Set<String> places = ConcurrentHashMap.newKeySet();
             BlockHound.install(hound -> hound.blockingMethodCallback(method -> {

@@ -38,7 +38,10 @@ import org.springframework.web.server.WebFilterChain;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
-/** What is particular to WebFlux: threads, the Reactor context and cancellation. It runs on Redis, whose answers come later. */
+/**
+ * What is particular to WebFlux: threads, the Reactor context and cancellation. It runs on Redis, whose answers come
+ * later.
+ */
 class EventLoopTest extends SharedAppTest {
     static final String[] KEY = {"X-API-Key", "k"};
 

@@ -45,7 +45,9 @@ class ReactiveKeysTest extends KeysContract {
                 + "\r\n--b--\r\n";
     }
 
-    /** Form login reads only the form, and a model attribute prefers it, so a decoy in the query must not be the key. */
+    /**
+     * Form login reads only the form, and a model attribute prefers it, so a decoy in the query must not be the key.
+     */
     @ParameterizedTest
     @ValueSource(strings = {"user=iris", " user=iris", "x=1&User=iris"})
     void aQueryThatDisagreesWithTheFormIsABadRequest(String form) {

@@ -13,7 +13,8 @@ import org.springframework.http.server.reactive.HttpHandlerDecoratorFactory;
 
 /**
  * The limiter counts an outcome when the request ends, which can be after the client has the response. A test that went
- * on at once could read too early, or leave a charge to the next test. With this bean, {@link WebApp} waits for the end.
+ * on at once could read too early, or leave a charge to the next test. With this bean, {@link WebApp} waits for the
+ * end.
  */
 final class RequestEnds implements ServletRequestListener, HttpHandlerDecoratorFactory {
     static final String HEADER = "X-Test-Request";
