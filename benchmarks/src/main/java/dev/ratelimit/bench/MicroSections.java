@@ -32,6 +32,8 @@ final class MicroSections {
                 .mode(Mode.AverageTime)
                 .timeUnit(TimeUnit.NANOSECONDS)
                 .forks(1)
+                // A fork would inherit a heap too large for its warm-up to touch, and so time page faults.
+                .jvmArgs("-Xms1g", "-Xmx1g", "-XX:+AlwaysPreTouch")
                 .warmupIterations((int) Math.min(3, Pace.LONGEST_WARM_UP.toSeconds()))
                 .warmupTime(TimeValue.seconds(1))
                 .measurementIterations(Pace.BRIEF.rounds())
