@@ -24,8 +24,8 @@ import java.util.stream.Stream;
 final class Link {
     private static final Duration FIRST_PAUSE = Duration.ofMillis(250);
 
-    /** Short enough for limits to be exact again within 3 s of Redis's return. */
-    private static final Duration LONGEST_PAUSE = Duration.ofSeconds(2);
+    /** Limits must be exact again within 3 s of Redis's return, and Jedis may need two attempts to find a primary. */
+    private static final Duration LONGEST_PAUSE = Duration.ofSeconds(1);
 
     /** A JVM's first call loads many classes, which a short timeout would take for an outage. */
     private static final Duration FIRST_CALL = Duration.ofSeconds(2);

@@ -42,6 +42,9 @@ final class FactoryConnector implements ScriptConnector {
         List<ExecutorService> threads =
                 threadsByShard.computeIfAbsent(ByteBuffer.wrap(key), k -> new CopyOnWriteArrayList<>());
         threads.removeIf(ExecutorService::isTerminated);
+        // Jedis sleeps between its tries on a cluster: up to 1 s before it first rereads the slots, and later up to
+        // 9 s. Three such sleepers would keep the shard down after a failover, so only the latest is left to go on.
+        threads.subList(0, Math.max(0, threads.size() - 1)).forEach(ExecutorService::shutdownNow);
         if (threads.size() >= MAX_THREADS) {
             throw new StoreUnavailableException("earlier calls still hang in the application's Redis client", null);
         }
@@ -87,7 +90,7 @@ final class FactoryConnector implements ScriptConnector {
             return 1;
         }
 
-        /** No interrupt: Jedis rereads a cluster's slots only if it is left to finish its retries. */
+        /** No interrupt yet: Jedis rereads a cluster's slots only after it has failed twice and slept. */
         @Override
         public void close() {
             thread.shutdown();

@@ -17,6 +17,8 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -26,6 +28,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.springframework.beans.factory.DisposableBean;
 import org.springframework.beans.factory.InitializingBean;
 import org.springframework.data.redis.connection.RedisClusterConfiguration;
+import org.springframework.data.redis.connection.RedisConnection;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
 import org.springframework.data.redis.connection.RedisStandaloneConfiguration;
 import org.springframework.data.redis.connection.RedisStaticMasterReplicaConfiguration;
@@ -111,6 +114,31 @@ class SpringRedisConnectorsTest {
 
         proxy.silent(false);
         proxy.hangUp();
+        fleet.assertRecovers();
+    }
+
+    @Test
+    @Tag("slow")
+    void callsThatSleepBetweenTheClientsRetriesDoNotDelayRecovery() {
+        RedisProcess redis = fleet.own(RedisProcess.start());
+        AtomicBoolean backsOff = new AtomicBoolean();
+        AtomicInteger sleepers = new AtomicInteger();
+        fleet.add(Factories.connector(
+                fleet, new JedisConnectionFactory(new RedisStandaloneConfiguration(HOST, redis.port())) {
+                    @Override
+                    public RedisConnection getConnection() {
+                        if (backsOff.get()) {
+                            sleepers.incrementAndGet();
+                            Waits.pause(Duration.ofMinutes(1));
+                        }
+                        return super.getConnection();
+                    }
+                }));
+        fleet.load();
+        backsOff.set(true);
+        Waits.eventually().until(() -> sleepers.get() >= 3);
+
+        backsOff.set(false);
         fleet.assertRecovers();
     }
 
