@@ -14,6 +14,7 @@ import dev.ratelimit.RateLimiter;
 import dev.ratelimit.redis.script.Script;
 import dev.ratelimit.testing.Crowd;
 import dev.ratelimit.testing.Fleet;
+import dev.ratelimit.testing.ForwardingConnection;
 import dev.ratelimit.testing.Logs;
 import dev.ratelimit.testing.RedisProcess;
 import dev.ratelimit.testing.Waits;
@@ -196,11 +197,9 @@ class OverrideChangesTest {
         return key -> new SendingTwice(real.connect(key));
     }
 
-    private final class SendingTwice implements ScriptConnection {
-        private final ScriptConnection real;
-
+    private final class SendingTwice extends ForwardingConnection {
         SendingTwice(ScriptConnection real) {
-            this.real = real;
+            super(real);
         }
 
         @Override
@@ -210,16 +209,6 @@ class OverrideChangesTest {
                 changes.add(call);
             }
             return sha1.equals(Script.DECIDE.sha1()) ? call.get() : call.get().thenCompose(lost -> call.get());
-        }
-
-        @Override
-        public CompletionStage<byte[]> eval(byte[] script, byte[][] keys, byte[] argument) {
-            return real.eval(script, keys, argument);
-        }
-
-        @Override
-        public void close() {
-            real.close();
         }
     }
 }

@@ -11,6 +11,7 @@ import dev.ratelimit.Policy;
 import dev.ratelimit.RateLimiter;
 import dev.ratelimit.memory.MemoryStore;
 import dev.ratelimit.testing.Fleet;
+import dev.ratelimit.testing.ForwardingConnection;
 import dev.ratelimit.testing.RedisProcess;
 import dev.ratelimit.testing.TestClock;
 import dev.ratelimit.testing.Waits;
@@ -93,8 +94,7 @@ class ToleranceSimulationTest {
         }
 
         private ScriptConnection connect(byte[] key) {
-            ScriptConnection real = lettuce.connect(key);
-            return new ScriptConnection() {
+            return new ForwardingConnection(lettuce.connect(key)) {
                 @Override
                 public CompletionStage<byte[]> evalSha(String sha1, byte[][] keys, byte[] argument) {
                     boolean lost = losesNextReply || cutOff;
@@ -103,16 +103,6 @@ class ToleranceSimulationTest {
                             .thenCompose(reply -> lost
                                     ? CompletableFuture.failedFuture(new IllegalStateException("reset"))
                                     : CompletableFuture.completedFuture(reply));
-                }
-
-                @Override
-                public CompletionStage<byte[]> eval(byte[] script, byte[][] keys, byte[] argument) {
-                    return real.eval(script, keys, argument);
-                }
-
-                @Override
-                public void close() {
-                    real.close();
                 }
             };
         }

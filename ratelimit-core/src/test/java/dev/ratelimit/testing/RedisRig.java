@@ -99,11 +99,9 @@ public final class RedisRig implements AutoCloseable {
         stores.forEach(RedisStore::close);
     }
 
-    private final class Gated implements ScriptConnection {
-        private final ScriptConnection real;
-
+    private final class Gated extends ForwardingConnection {
         Gated(ScriptConnection real) {
-            this.real = real;
+            super(real);
         }
 
         @Override
@@ -112,16 +110,6 @@ public final class RedisRig implements AutoCloseable {
                 lastReplyBytes.put(sha1, reply.length);
                 return reply;
             });
-        }
-
-        @Override
-        public CompletionStage<byte[]> eval(byte[] script, byte[][] keys, byte[] argument) {
-            return real.eval(script, keys, argument);
-        }
-
-        @Override
-        public void close() {
-            real.close();
         }
     }
 }
