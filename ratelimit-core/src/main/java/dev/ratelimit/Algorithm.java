@@ -1,12 +1,12 @@
 package dev.ratelimit;
 
-import java.util.Locale;
+import dev.ratelimit.text.Names;
 
 /** How a limit is counted. A limit per month is a calendar window whichever is chosen. */
 public enum Algorithm {
     /** A bucket that starts full and refills continuously. It admits a burst on top of its rate. */
     TOKEN_BUCKET,
-    /** Requests leave evenly spaced and in order, each waiting for its turn. */
+    /** Requests queue, and leave evenly spaced and in order. */
     LEAKY_BUCKET,
     /** A count per clock-aligned window. It admits twice the limit across a boundary. */
     FIXED_WINDOW,
@@ -15,9 +15,9 @@ public enum Algorithm {
     /** This window's count, plus the last one's weighted by its overlap with the last period. */
     SLIDING_WINDOW;
 
-    private final String spelling = name().toLowerCase(Locale.ROOT).replace('_', '-');
+    private final String spelling = Names.dashed(this);
 
-    /** Whether a request can be held for its turn instead of being refused. */
+    /** Whether a request can be queued instead of being refused. */
     public boolean canThrottle() {
         return this == TOKEN_BUCKET || this == LEAKY_BUCKET;
     }

@@ -6,13 +6,13 @@ public enum Count {
     COST,
     /** One for each request, whatever its cost. */
     REQUESTS,
-    /** One for each request, taken up front and handed back unless it fails. */
+    /** One for each request, taken up front and refunded unless it fails. */
     FAILURES,
-    /** One for each request, taken up front and handed back unless it succeeds. */
+    /** One for each request, taken up front and refunded unless it succeeds. */
     SUCCESSES,
     /**
-     * As {@link #FAILURES}, but of a request only a failed authentication counts, and the attempt ends with
-     * authentication.
+     * As {@link #FAILURES}, but an HTTP request fails only if its authentication does. The token is refunded as soon as
+     * that succeeds, however long the handler takes.
      */
     BAD_CREDENTIALS;
 

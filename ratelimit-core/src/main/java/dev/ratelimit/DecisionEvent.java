@@ -100,7 +100,7 @@ public final class DecisionEvent {
         return highest;
     }
 
-    /** The verdict of all policies that the request has met so far. */
+    /** The verdict of all policies that have been checked for the request so far. */
     public Decision decision() {
         return decision;
     }

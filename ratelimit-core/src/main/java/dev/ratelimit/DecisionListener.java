@@ -1,7 +1,8 @@
 package dev.ratelimit;
 
 /**
- * Hears each policy's own verdict on each request. It delays that request alone, and what it throws changes nothing.
+ * The short form of {@link DecisionEventListener}, for a listener that needs only the policy, the caller and the
+ * outcome. It is called at the same moments, on the same thread.
  */
 @FunctionalInterface
 public interface DecisionListener {

@@ -9,6 +9,6 @@ public enum Ending {
     ERROR,
     /** It may have been a failure or a success, so it counts as both. */
     UNKNOWN,
-    /** It is handed back, whatever the policy counts. */
+    /** Its charges are refunded, whatever the policy counts. */
     REFUNDED
 }

@@ -13,13 +13,17 @@ import javax.crypto.spec.IvParameterSpec;
 import javax.crypto.spec.PBEKeySpec;
 import javax.crypto.spec.SecretKeySpec;
 
-/** What is derived from the key secret beside fingerprints. No caller's key starts as the texts hashed here do. */
+/**
+ * Derives a tag and an encryption key from the key secret, by hashing two fixed texts as if they were callers. No
+ * caller's key starts with NUL and t or n, so no fingerprint can give either away.
+ */
 final class KeySecret {
     private static final String TAG_INPUT = "\0tag";
     private static final String NAME_KEY_INPUT = "\0name";
 
     /**
-     * Whoever reads the tag could try guesses against it. So a guess is slow, and one in 65,536 wrong ones fits too.
+     * The tag is stored in Redis, where a reader could test guesses of the secret against it. So the hash is slow, and
+     * so short that one in 65,536 wrong guesses matches too.
      */
     private static final int TAG_BITS = 16;
 

@@ -65,7 +65,7 @@ public final class Policy {
         return name;
     }
 
-    /** The name in its {@linkplain Names#canonical canonical} spelling, under which usage is stored. */
+    /** The name under which usage is stored: {@code perkey} for {@code per-key}. A route stays as it is. */
     public String id() {
         return id;
     }
@@ -100,7 +100,7 @@ public final class Policy {
         return maxWait;
     }
 
-    /** How long a caller who asks past the limit stays refused; zero for no ban. */
+    /** How long a caller who exceeds the limit stays refused; zero for no ban. */
     public Duration ban() {
         return ban;
     }
@@ -188,7 +188,7 @@ public final class Policy {
             return this;
         }
 
-        /** How long a request may be held for its turn. The default is 5 s for a leaky bucket, and else zero. */
+        /** How long a request may queue for its tokens. The default is 5 s for a leaky bucket, and else zero. */
         public Builder maxWait(Duration maxWait) {
             this.maxWait = maxWait;
             return this;

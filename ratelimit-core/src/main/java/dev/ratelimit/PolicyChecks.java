@@ -33,7 +33,7 @@ final class PolicyChecks {
                         || allLimits(policy).anyMatch(Limit::isConcurrent),
                 policy,
                 "max-wait",
-                policy.algorithm() + " cannot hold requests; remove it, or use token-bucket or leaky-bucket");
+                policy.algorithm() + " cannot queue requests; remove it, or use token-bucket or leaky-bucket");
         checkDuration(policy, "ban", policy.ban());
         checkTolerance(policy);
         require(

@@ -91,7 +91,10 @@ final class PolicyRegistry {
         return callerOverrides;
     }
 
-    /** A cost of 50 that was chosen for 100/min must not meet the 10/min that has since come with a cost of 5. */
+    /**
+     * A refresh may turn 100/min at a cost of 50 into 10/min at a cost of 5. A request that was priced before it would
+     * never fit the new limit, so it keeps the policy that it began with.
+     */
     LivePolicy get(Charge charge) {
         LivePolicy current = get(charge.policy());
         Policy definition = charge.definition();

@@ -8,7 +8,10 @@ import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** What one decision's charges amount to now, so that no correction is applied twice. Its user holds its monitor. */
+/**
+ * What one decision's charges amount to after the refunds and settlements so far, so that none is applied twice.
+ * Synchronize on it round each call.
+ */
 final class Receipts {
     private final List<Receipt> receipts = new ArrayList<>(2);
     private final long takenNanos = System.nanoTime();

@@ -10,14 +10,23 @@ import java.util.function.Supplier;
 
 /**
  * Keeps callers' usage. Applications pick {@code RedisStore} or {@code MemoryStore}, hand it to a {@link RateLimiter}
- * and close it when they stop; they need not call it.
+ * and close it when they stop; they neither call nor implement it.
  */
 public interface Store extends UsageStore, AutoCloseable {
     StoreStatus status();
 
+    /**
+     * Where the overrides are kept.
+     *
+     * @hidden
+     */
     OverrideStore overrideStore();
 
-    /** Empty if no other instance shares the store. */
+    /**
+     * Where instances add up their figures. Empty if no other instance shares the store.
+     *
+     * @hidden
+     */
     default Optional<PageStore> sharedPages() {
         return Optional.empty();
     }
@@ -25,9 +34,16 @@ public interface Store extends UsageStore, AutoCloseable {
     /**
      * Names the policies that this instance uses, so that an outage divides each only among its users. It may be asked
      * often.
+     *
+     * @hidden
      */
     default void sharePoliciesInUse(Supplier<Collection<String>> policyIds) {}
 
+    /**
+     * The number of the shard that keeps this charge's usage.
+     *
+     * @hidden
+     */
     default int shardOf(StoreCharge charge) {
         return 0;
     }

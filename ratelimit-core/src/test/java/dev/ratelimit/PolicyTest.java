@@ -56,7 +56,7 @@ class PolicyTest {
                         "given twice",
                         () -> api().plan("pro", "9/s").plan("PRO", "8/s")),
                 mistake("plans", "global policy", () -> api().plan("pro", "9/s").global()),
-                mistake("max-wait", "cannot hold", () -> api().maxWait(MINUTE).algorithm(SLIDING_WINDOW)),
+                mistake("max-wait", "cannot queue", () -> api().maxWait(MINUTE).algorithm(SLIDING_WINDOW)),
                 mistake("max-wait", "between 0 and 366", () -> api().maxWait(MINUTE.negated())),
                 mistake("ban", "between 0 and 366", () -> api().ban(Duration.ofDays(367))),
                 mistake("ban", "lock out everyone", () -> api().ban(MINUTE).global()),

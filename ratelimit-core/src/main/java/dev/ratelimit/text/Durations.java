@@ -42,6 +42,11 @@ public final class Durations {
         return duration.toNanos() / 1000;
     }
 
+    /** Whole seconds, rounded up so that a caller who waits them is not early. */
+    public static long ceilSeconds(Duration duration) {
+        return duration.getSeconds() + (duration.getNano() > 0 ? 1 : 0);
+    }
+
     public static Duration ofMicros(long micros) {
         return micros == 0 ? Duration.ZERO : Duration.ofSeconds(micros / 1_000_000, micros % 1_000_000 * 1000);
     }

@@ -2,7 +2,7 @@ package dev.ratelimit.text;
 
 import java.util.Locale;
 
-/** Compares policy and plan names as Spring compares property names. */
+/** Spells names as Spring spells property names, and quotes them for messages. */
 public final class Names {
     private Names() {}
 
@@ -18,6 +18,11 @@ public final class Names {
             }
         }
         return name.toLowerCase(Locale.ROOT).replace("-", "").replace("_", "");
+    }
+
+    /** A constant as configuration spells it, such as {@code token-bucket}. */
+    public static String dashed(Enum<?> constant) {
+        return constant.name().toLowerCase(Locale.ROOT).replace('_', '-');
     }
 
     /** Quotes text from outside for a message: shortened, and on one line. */

@@ -5,7 +5,7 @@ import org.springframework.http.HttpStatus;
 import org.springframework.web.bind.annotation.ResponseStatus;
 
 /**
- * An outgoing call was not sent, since its policy had no turn for it within its max-wait. That is no fault of the
+ * An outgoing call was not sent, since it would have queued for longer than its max-wait. That is no fault of the
  * inbound caller, so unless the application handles it, the answer is a 503 that says nothing of the partner's budget.
  */
 @ResponseStatus(HttpStatus.SERVICE_UNAVAILABLE)

@@ -5,11 +5,11 @@ import jakarta.servlet.ServletRequest;
 import org.springframework.web.server.ServerWebExchange;
 
 /**
- * One request's dealings with the limiter. A handler gets it as a parameter. Any thread may use it, and {@code settle}
- * also works after the response has ended.
+ * Reads one request's decision, and corrects its cost or outcome. A handler gets it as a parameter. Any thread may use
+ * it, and {@code settle} also works after the response has ended.
  */
 public interface RateLimitContext {
-    /** The request attribute that holds the {@link Decision}, once the request has met a policy. */
+    /** The request attribute that holds the {@link Decision}, once the request has matched a policy. */
     String DECISION_ATTRIBUTE = "dev.ratelimit.Decision";
 
     /** The request attribute that holds the context. */
@@ -27,7 +27,7 @@ public interface RateLimitContext {
                 : InertContext.INSTANCE;
     }
 
-    /** The decision on all policies that the request has met. */
+    /** The decision on all policies that have been checked for the request. */
     Decision decision();
 
     /** Counts the request as a failure whatever its status. Call it before the response ends. */

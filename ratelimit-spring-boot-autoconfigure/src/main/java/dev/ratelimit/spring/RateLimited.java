@@ -16,14 +16,13 @@ import org.springframework.core.annotation.AliasFor;
  * <pre>{@code
  * @RateLimited(limit = "5/min")   // this handler's own budget, for each user
  * @RateLimited("reports")         // the budget of a configured policy
- * @RateLimited(cost = 10)         // what a request takes from the policies that it meets
+ * @RateLimited(cost = 10)         // what a request takes from the policies that it matches
  * @RateLimited(policy = "login", key = "#login.username")   // keyed by an argument
  * }</pre>
  *
- * <p>It can be repeated, inherited, and put on other annotations. A handler meets the policies of its method and of its
+ * <p>It can be repeated, inherited, and put on other annotations. A handler gets the policies of its method and of its
  * class. The nearest cost wins, and an overriding method's or subclass's limits replace the inherited ones. In all
- * text,
- * <code>${...}</code> is resolved.
+ * text, <code>${...}</code> is resolved.
  */
 @Target({ElementType.METHOD, ElementType.TYPE})
 @Retention(RetentionPolicy.RUNTIME)
@@ -54,7 +53,7 @@ public @interface RateLimited {
     /** How a {@link #limit} is counted. */
     Algorithm algorithm() default Algorithm.TOKEN_BUCKET;
 
-    /** How long a call may wait for its turn under a {@link #limit}, such as {@code 30s}, before it is refused. */
+    /** How long a call may queue under a {@link #limit}, such as {@code 30s}, before it is refused. */
     String maxWait() default "";
 
     /** The tokens that a request takes from every policy that counts cost. */

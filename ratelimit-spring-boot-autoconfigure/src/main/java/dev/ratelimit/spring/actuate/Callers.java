@@ -142,7 +142,10 @@ final class Callers {
         return fields.optional("caller").map(id -> Caller.of(id, fields.orNull("plan")));
     }
 
-    /** A hash cannot be turned back. The memory store keeps usage by id, so there only a remembered id finds it. */
+    /**
+     * Redis keeps usage by fingerprint, so any stored refusal leads to it. The memory store keeps usage by id, which a
+     * hash does not give back, so there the caller must still be among the most refused.
+     */
     private Caller byFingerprint(Policy policy, String fingerprint) {
         boolean shared = limiter.sharedPages().isPresent();
         return mostRefused.recent().stream()

@@ -7,7 +7,7 @@ import java.util.Arrays;
  * largest kept hash is tells how many there were, typically to within 6%. Immutable.
  */
 final class DistinctSample {
-    static final int SIZE = 256;
+    private static final int SIZE = 256;
     static final DistinctSample EMPTY = new DistinctSample(new int[0]);
 
     private final int[] sorted;

@@ -77,7 +77,10 @@ final class FleetTraffic {
         };
     }
 
-    /** The counts that are new are the latest, so they are dealt out to the steps from now backwards. */
+    /**
+     * The totals tell how many outcomes are new since the last call, but not when they happened. They are the latest
+     * ones, so they are taken from the newest step, then from the one before it, until none is left.
+     */
     private void drain(String row, Tally tally, CountsPage totals, Map<Long, CountsPage> minutes) {
         long[] before = handedOver.getOrDefault(row, new long[Figures.OUTCOMES]);
         if (Arrays.equals(before, tally.totals())) {

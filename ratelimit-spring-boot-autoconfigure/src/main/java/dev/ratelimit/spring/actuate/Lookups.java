@@ -7,6 +7,7 @@ import dev.ratelimit.Policy;
 import dev.ratelimit.RateLimiter;
 import dev.ratelimit.spring.http.RouteInspector;
 import dev.ratelimit.spring.http.RouteInspector.Applied;
+import dev.ratelimit.text.Names;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.LinkedHashMap;
@@ -110,7 +111,7 @@ final class Lookups {
     private Map<String, Object> heading(Policy policy) {
         Map<String, Object> view = new LinkedHashMap<>();
         view.put("policy", policy.name());
-        view.put("mode", Views.of(limiter.modeOf(policy.name())));
+        view.put("mode", Names.dashed(limiter.modeOf(policy.name())));
         return view;
     }
 

@@ -22,7 +22,7 @@ final class MostRefused {
     static final int MINUTES = (int) RollingCounters.MEMORY.toMinutes();
     static final int SEATS = 256;
 
-    /** A seat holds its caller's id, so its size is capped too. This is Tomcat's limit on all headers together. */
+    /** A seat keeps its caller's id, so longer ids are not counted. This is Tomcat's limit on all headers together. */
     static final int LONGEST_ID = 8192;
 
     private static final int CHOICES = 4;

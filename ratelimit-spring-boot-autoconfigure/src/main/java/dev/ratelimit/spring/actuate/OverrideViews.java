@@ -5,6 +5,7 @@ import dev.ratelimit.Policy;
 import dev.ratelimit.PolicyOverride;
 import dev.ratelimit.PolicyOverride.Kind;
 import dev.ratelimit.RateLimiter;
+import dev.ratelimit.text.Names;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -41,7 +42,7 @@ final class OverrideViews {
         Views.putIfPresent(view, "fingerprint", override.fingerprint());
         Views.putIfPresent(view, "wildcards", override.wildcards());
         if (override.kind() == Kind.MODE) {
-            view.put("mode", Views.of(Objects.requireNonNull(override.mode())));
+            view.put("mode", Names.dashed(Objects.requireNonNull(override.mode())));
         } else {
             List<String> given = override.limits() == null ? Views.BLOCKED : Views.of(override.limits());
             view.put("given", given);

@@ -13,7 +13,7 @@ import java.util.Set;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** What each policy's caller ids are, as far as its key tells. */
+/** Reads each policy's key for the endpoint: which fields name its callers, and whether their ids may be shown. */
 final class PolicyKeys {
     private static final Map<Key.Kind, String> FIELDS =
             Map.of(Key.Kind.API_KEY, "apiKey", Key.Kind.USER, "user", Key.Kind.IP, "address");

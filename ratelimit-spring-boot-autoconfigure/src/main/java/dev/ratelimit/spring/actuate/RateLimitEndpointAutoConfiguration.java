@@ -15,11 +15,11 @@ import org.springframework.boot.actuate.endpoint.invoke.OperationInvokerAdvisor;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnBean;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
-import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
+import org.springframework.context.annotation.Import;
 import org.springframework.context.annotation.ImportRuntimeHints;
 import org.springframework.web.servlet.HandlerExceptionResolver;
 
@@ -31,16 +31,11 @@ public final class RateLimitEndpointAutoConfiguration {
     @ConditionalOnBean(RateLimiter.class)
     @ConditionalOnAvailableEndpoint(RateLimitEndpoint.class)
     @ImportRuntimeHints(Hints.class)
+    @Import(PeakUsageConfiguration.class)
     static class Exposed {
         @Bean
         Traffic rateLimitTraffic(ObjectProvider<Clock> clock) {
             return new Traffic(clock.getIfUnique(Clock::systemUTC));
-        }
-
-        @Bean
-        @ConditionalOnMissingBean
-        PeakUsage rateLimitPeakUsage(ObjectProvider<Clock> clock) {
-            return new PeakUsage(clock.getIfUnique(Clock::systemUTC));
         }
 
         @Bean

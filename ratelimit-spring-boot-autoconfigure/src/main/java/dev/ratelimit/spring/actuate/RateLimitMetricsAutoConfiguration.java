@@ -4,14 +4,12 @@ import dev.ratelimit.RateLimiter;
 import dev.ratelimit.spring.autoconfigure.RateLimitAutoConfiguration;
 import dev.ratelimit.spring.policy.PoliciesRefreshedEvent;
 import io.micrometer.core.instrument.MeterRegistry;
-import java.time.Clock;
-import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnBean;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
-import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
 import org.springframework.context.ApplicationListener;
 import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Import;
 import org.springframework.context.event.ContextRefreshedEvent;
 
 /** Publishes the limiter's meters, if the application has a Micrometer registry. */
@@ -23,13 +21,8 @@ import org.springframework.context.event.ContextRefreshedEvent;
         })
 @ConditionalOnClass(MeterRegistry.class)
 @ConditionalOnBean({MeterRegistry.class, RateLimiter.class})
+@Import(PeakUsageConfiguration.class)
 public final class RateLimitMetricsAutoConfiguration {
-    @Bean
-    @ConditionalOnMissingBean
-    PeakUsage rateLimitPeakUsageForMeters(ObjectProvider<Clock> clock) {
-        return new PeakUsage(clock.getIfUnique(Clock::systemUTC));
-    }
-
     @Bean
     TrafficMeters rateLimitTrafficMeters(MeterRegistry registry, PeakUsage peaks) {
         return new TrafficMeters(registry, peaks);

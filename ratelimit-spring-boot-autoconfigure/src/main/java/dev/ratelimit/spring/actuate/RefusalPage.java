@@ -26,7 +26,7 @@ import java.util.stream.Stream;
  * together, as {@link #UNLISTED}.
  */
 final class RefusalPage {
-    static final String UNLISTED = "";
+    private static final String UNLISTED = "";
 
     /** With its first line a page stays under 12 KiB, and a day of them under 18 MB. */
     static final int MAX_BYTES = 11_500;

@@ -54,7 +54,7 @@ final class RefusalRecorder implements DecisionEventListener {
                 event.policy().id(),
                 refusal.isByLimit() ? budget.limit().toString() : "",
                 Objects.requireNonNullElse(event.route(), ""),
-                Views.of(refusal),
+                refusal.code(),
                 budget.shadow(),
                 plan.length() > LONGEST_PLAN ? "" : plan,
                 own == null ? "" : String.join(",", Views.of(own)));

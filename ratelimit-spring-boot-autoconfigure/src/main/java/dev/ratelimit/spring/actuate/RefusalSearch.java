@@ -74,7 +74,10 @@ final class RefusalSearch {
         return answer;
     }
 
-    /** One person is another caller to each key. A global policy's refusals are nobody's in particular. */
+    /**
+     * Each policy's key makes another caller of the same fields, and so another fingerprint. A global policy has no
+     * callers, so it is searched only if it is named.
+     */
     private Map<Policy, String> fingerprintsBy(Fields fields, @Nullable Policy only) {
         Optional<String> given = fields.optional("fingerprint").map(String::strip);
         if (given.isPresent()

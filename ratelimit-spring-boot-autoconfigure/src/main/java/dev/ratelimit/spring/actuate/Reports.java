@@ -5,6 +5,7 @@ import dev.ratelimit.PolicyOverride;
 import dev.ratelimit.RateLimiter;
 import dev.ratelimit.StoreStatus;
 import dev.ratelimit.StoreUnavailableException;
+import dev.ratelimit.text.Names;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
@@ -163,8 +164,8 @@ final class Reports {
         view.put("limit", Views.of(limiter.overrides().limitsOn(policy.name(), null)));
         view.put("algorithm", policy.algorithm().toString());
         Views.putIfPresent(view, "key", keys.of(policy));
-        view.put("mode", Views.of(limiter.modeOf(policy.name())));
-        view.put("count", Views.of(policy.count()).replace('_', '-'));
+        view.put("mode", Names.dashed(limiter.modeOf(policy.name())));
+        view.put("count", Names.dashed(policy.count()));
         Views.putIfPresent(view, "plans", plans.isEmpty() ? null : plans);
         view.putAll(figures.view());
         return view;

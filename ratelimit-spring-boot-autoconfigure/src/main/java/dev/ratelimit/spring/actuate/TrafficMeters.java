@@ -14,12 +14,17 @@ import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Tags;
 import io.micrometer.core.instrument.Timer;
 import java.util.Arrays;
+import java.util.Locale;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
-/** The meters that move with each request, decision and Redis call. Each is registered once and then held. */
+/**
+ * The meters that move with each request, decision and Redis call. Each is looked up once and then kept. They count
+ * apart from {@link Traffic}: a registry that pushes its counters resets them, and a meter filter may drop them, so the
+ * endpoint cannot read its totals here.
+ */
 @SuppressWarnings("EnumOrdinal") // The ordinals index an array in memory and are never stored.
 final class TrafficMeters implements DecisionListener, RequestListener, CallListener {
     private final MeterRegistry registry;
@@ -32,7 +37,7 @@ final class TrafficMeters implements DecisionListener, RequestListener, CallList
     TrafficMeters(MeterRegistry registry, PeakUsage peaks) {
         this.registry = registry;
         this.peaks = peaks;
-        requests = byOutcome("ratelimit.requests", "HTTP requests that met a policy", Tags.empty());
+        requests = byOutcome("ratelimit.requests", "HTTP requests that matched a policy", Tags.empty());
         redisLatency = Timer.builder("ratelimit.redis.latency")
                 .description("The time from sending a batch to Redis to its reply")
                 .register(registry);
@@ -74,7 +79,7 @@ final class TrafficMeters implements DecisionListener, RequestListener, CallList
         return Arrays.stream(Outcome.values())
                 .map(outcome -> Counter.builder(name)
                         .description(description)
-                        .tags(tags.and("outcome", Views.of(outcome)))
+                        .tags(tags.and("outcome", outcome.name().toLowerCase(Locale.ROOT)))
                         .register(registry))
                 .toArray(Counter[]::new);
     }

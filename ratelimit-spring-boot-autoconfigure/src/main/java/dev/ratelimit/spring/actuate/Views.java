@@ -5,10 +5,9 @@ import dev.ratelimit.EffectiveLimits;
 import dev.ratelimit.Limit;
 import dev.ratelimit.Policy;
 import dev.ratelimit.StoreStatus;
-import java.time.Duration;
+import dev.ratelimit.text.Durations;
 import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.function.Function;
@@ -39,10 +38,13 @@ final class Views {
         view.put("remaining", budget.remaining());
         putIfPresent(view, "used", budget.used());
         putIfPresent(view, "resetsAt", Objects.toString(budget.resetsAt(), null));
-        view.put("resetSeconds", seconds(budget.resetAfter()));
-        view.put("retrySeconds", seconds(budget.retryAfter()));
+        view.put("resetSeconds", Durations.ceilSeconds(budget.resetAfter()));
+        view.put("retrySeconds", Durations.ceilSeconds(budget.retryAfter()));
         view.put("banned", budget.banned());
-        putIfPresent(view, "refusal", budget.refusal() == null ? null : of(budget.refusal()));
+        putIfPresent(
+                view,
+                "refusal",
+                budget.refusal() == null ? null : budget.refusal().code());
         return view;
     }
 
@@ -62,18 +64,9 @@ final class Views {
                 : limits.stream().map(Limit::toString).toList();
     }
 
-    static String of(Enum<?> constant) {
-        return constant.name().toLowerCase(Locale.ROOT);
-    }
-
     static void putIfPresent(Map<String, Object> view, String field, @Nullable Object value) {
         if (value != null) {
             view.put(field, value);
         }
-    }
-
-    /** Rounded up, as in the response headers. */
-    private static long seconds(Duration duration) {
-        return duration.plusSeconds(1).minusNanos(1).toSeconds();
     }
 }

@@ -1,4 +1,7 @@
-/** What operators see and change: meters, health, the Actuator endpoint and its dashboard. */
+/**
+ * What operators see and change: meters, health, the Actuator endpoint and its dashboard. Only the endpoint's class is
+ * for applications, to name in security rules.
+ */
 @NullMarked
 package dev.ratelimit.spring.actuate;
 

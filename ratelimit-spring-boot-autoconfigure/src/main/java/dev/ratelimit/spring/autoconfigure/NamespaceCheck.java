@@ -7,13 +7,12 @@ import java.util.Optional;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.apache.commons.logging.LogFactory;
 import org.springframework.beans.factory.ObjectProvider;
-import org.springframework.context.SmartLifecycle;
 
 /**
  * Keeps an application without a name from having policies on Redis, where it would share its callers' budgets with
  * every other such application. One that has no policy may start, since the starter alone must not stop it.
  */
-final class NamespaceCheck implements SmartLifecycle {
+final class NamespaceCheck implements StartUpStep {
     private static final String SETTING = "ratelimit.namespace";
     private static final String PROBLEM = "neither it nor spring.application.name is set, so the policies would share"
             + " their budgets with other applications on the same Redis; set one of the two. The namespace '"
@@ -28,7 +27,6 @@ final class NamespaceCheck implements SmartLifecycle {
         this.limiter = limiter;
     }
 
-    /** A lifecycle starts after annotations and beans have added their policies, and before the first request. */
     @Override
     public void start() {
         if (unnamed && limiter.stream().anyMatch(each -> !each.policies().isEmpty())) {
@@ -44,14 +42,6 @@ final class NamespaceCheck implements SmartLifecycle {
             }
         };
         return unnamed ? Optional.of(logOnce) : Optional.empty();
-    }
-
-    @Override
-    public void stop() {}
-
-    @Override
-    public boolean isRunning() {
-        return false;
     }
 
     @Override

@@ -195,7 +195,7 @@ final class PolicyCompiler {
             throw new InvalidSettingException(
                     property,
                     algorithm
-                            + " cannot hold outgoing calls for their turns; use leaky-bucket or token-bucket, or write max-wait: 0s to fail them at once");
+                            + " cannot queue outgoing calls; use leaky-bucket or token-bucket, or write max-wait: 0s to fail them at once");
         }
     }
 
@@ -249,7 +249,8 @@ final class PolicyCompiler {
     }
 
     /**
-     * A user is on the first plan that fits, and Spring moves a plan to the front when a variable or profile tunes it.
+     * A user with several roles is on the first plan that fits, so the order matters. Spring moves a plan to the front
+     * when a variable or a profile changes it, and this restores the order of the file that defined it.
      */
     private List<String> inWrittenOrder(Set<String> plans, String property) {
         ConfigurationPropertyName parent = ConfigurationPropertyName.adapt(property, '.');

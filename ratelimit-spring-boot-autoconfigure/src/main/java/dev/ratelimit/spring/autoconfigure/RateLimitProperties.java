@@ -35,8 +35,8 @@ import org.springframework.util.unit.DataSize;
  * @param headers Response headers that describe the limit.
  * @param body Body of a refusal.
  * @param retryJitter Whether to add up to a tenth to Retry-After, so that refused callers do not return together.
- * @param maxWaiting Most throttled requests to hold at once. Defaults to a quarter of the server's threads, or to
- *     10,000 on virtual threads, but at most half of Tomcat's connections.
+ * @param maxWaiting Most requests to queue at once. Defaults to a quarter of the server's threads, or to
+ *     10,000 on WebFlux or virtual threads. On virtual threads it is at most half of Tomcat's connections.
  */
 @ConfigurationProperties(RateLimitProperties.PREFIX)
 public record RateLimitProperties(
@@ -84,8 +84,8 @@ public record RateLimitProperties(
      *
      * @param limit One limit or several, such as 60/min, 10/s burst 50 or 3 concurrent. All must hold.
      * @param key Whose budget it is. Required with paths. It defaults to global with urls, and otherwise to user.
-     * @param algorithm How the limit is counted. It defaults to leaky-bucket with urls and no burst, and otherwise to
-     *     token-bucket.
+     * @param algorithm How the limit is counted. It defaults to token-bucket, or with urls to leaky-bucket for a limit
+     *     of up to a minute without a burst.
      * @param paths Requests that the policy applies to, each [METHOD ]pattern.
      * @param exclude Requests that it does not apply to, each [METHOD ]pattern.
      * @param urls Outgoing calls that the policy applies to, each a pattern such as https://api.partner.example/**.
@@ -96,7 +96,7 @@ public record RateLimitProperties(
      * @param plans Other limits, or unlimited, by plan.
      * @param planFrom Claim that gives the caller's plan, as claim:plan, in place of roles and resolvers.
      * @param refundOn Statuses, such as 304, or classes, such as 5xx, whose requests are refunded.
-     * @param ban Shortest time that a caller who asks past the limit stays refused.
+     * @param ban Shortest time that a caller who exceeds the limit stays refused.
      * @param mode Whether refusals take effect. Defaults to ratelimit.mode.
      * @param onOutage What to do while Redis cannot be asked.
      * @param tolerance Part of a limit, such as 5%, by which all instances together may exceed it to spare trips to

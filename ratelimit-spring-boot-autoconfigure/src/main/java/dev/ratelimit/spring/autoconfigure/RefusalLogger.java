@@ -5,7 +5,6 @@ import dev.ratelimit.DecisionEvent;
 import dev.ratelimit.DecisionEventListener;
 import dev.ratelimit.Refusal;
 import dev.ratelimit.text.Names;
-import java.util.Locale;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicReferenceArray;
 import java.util.concurrent.atomic.LongAdder;
@@ -76,7 +75,7 @@ final class RefusalLogger implements DecisionEventListener {
         return (budget.shadow() ? "Would refuse" : "Refused")
                 + " fingerprint=" + event.fingerprint()
                 + " policy=" + Names.quote(event.policy().name())
-                + " code=" + refusal.name().toLowerCase(Locale.ROOT)
+                + " code=" + refusal.code()
                 + (refusal.isByLimit() ? " limit=" + Names.quote(budget.limit().toString()) : "")
                 + (route == null ? "" : " route=" + Names.quote(route))
                 + (unlogged == 0 ? "" : " unlogged=" + unlogged);

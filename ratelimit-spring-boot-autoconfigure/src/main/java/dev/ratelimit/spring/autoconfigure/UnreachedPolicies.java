@@ -8,13 +8,12 @@ import dev.ratelimit.spring.policy.PolicySettings.Configured;
 import dev.ratelimit.spring.policy.Resolvers;
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.ApplicationListener;
-import org.springframework.context.SmartLifecycle;
 
 /**
  * Workers and web servers often share one configuration. This tells the limiter which policies nothing here reaches,
  * so that in an outage their limits are divided only among the instances that use them.
  */
-final class UnreachedPolicies implements SmartLifecycle, ApplicationListener<PoliciesRefreshedEvent> {
+final class UnreachedPolicies implements StartUpStep, ApplicationListener<PoliciesRefreshedEvent> {
     private final ApplicationContext context;
 
     UnreachedPolicies(ApplicationContext context) {
@@ -30,14 +29,6 @@ final class UnreachedPolicies implements SmartLifecycle, ApplicationListener<Pol
     @Override
     public int getPhase() {
         return 0;
-    }
-
-    @Override
-    public void stop() {}
-
-    @Override
-    public boolean isRunning() {
-        return false;
     }
 
     @Override

@@ -96,7 +96,7 @@ final class WebSettingsCompiler {
         return ("/" + path).replaceAll("/+", "/");
     }
 
-    /** Threads are plenty there, but each held request also keeps one of Tomcat's connections. */
+    /** Virtual threads are plentiful, but each queued request also keeps one of Tomcat's connections. */
     int maxWaitingOnVirtualThreads() {
         int connections = get("server.tomcat.max-connections", Integer.class, TOMCAT_CONNECTIONS);
         return connections < 0 || !ClassUtils.isPresent("org.apache.catalina.startup.Tomcat", null)
@@ -115,7 +115,10 @@ final class WebSettingsCompiler {
         return hasVirtualThreads() ? maxWaitingOnVirtualThreads() : Math.max(1, serverThreads() / 4);
     }
 
-    /** With those that wait for a turn, a quarter of the server's threads or connections is still free. */
+    /**
+     * Half of the server's threads may wait for a refund. A quarter may be queued for tokens, so a quarter is always
+     * free. On virtual threads the same goes for Tomcat's connections.
+     */
     private int maxWaitingForHolds(boolean reactive) {
         if (reactive) {
             return MAX_WAITING_WITHOUT_THREADS;

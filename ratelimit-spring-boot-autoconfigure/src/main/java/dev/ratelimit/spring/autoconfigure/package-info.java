@@ -1,4 +1,4 @@
-/** The {@code ratelimit.*} properties, their checks, and the wiring. */
+/** Internal. The {@code ratelimit.*} properties, their checks, and the wiring. */
 @NullMarked
 package dev.ratelimit.spring.autoconfigure;
 

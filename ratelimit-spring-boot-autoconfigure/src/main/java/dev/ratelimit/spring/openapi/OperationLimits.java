@@ -5,13 +5,13 @@ import dev.ratelimit.Limit;
 import dev.ratelimit.OnOutage;
 import dev.ratelimit.Policy;
 import dev.ratelimit.spring.http.RouteInspector.Applied;
+import dev.ratelimit.text.Names;
 import dev.ratelimit.text.PeriodUnit;
 import io.swagger.v3.oas.models.Operation;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.StringJoiner;
 import java.util.stream.Collectors;
@@ -96,7 +96,7 @@ final class OperationLimits {
         fields.put("limit", texts(inForce.on(policy)));
         fields.put("key", applied.key());
         fields.put("algorithm", policy.algorithm().toString());
-        fields.put("count", policy.count().name().toLowerCase(Locale.ROOT).replace('_', '-'));
+        fields.put("count", Names.dashed(policy.count()));
         if (applied.costResolver() == null) {
             fields.put("cost", applied.cost());
         }

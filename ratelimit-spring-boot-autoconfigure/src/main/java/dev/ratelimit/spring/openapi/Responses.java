@@ -17,7 +17,6 @@ import io.swagger.v3.oas.models.responses.ApiResponse;
 import io.swagger.v3.oas.models.responses.ApiResponses;
 import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.BeanUtils;
@@ -152,7 +151,7 @@ final class Responses {
     private static Schema<?> code() {
         StringSchema code = new StringSchema();
         for (Refusal refusal : Refusal.values()) {
-            code.addEnumItem(refusal.name().toLowerCase(Locale.ROOT));
+            code.addEnumItem(refusal.code());
         }
         return code;
     }

@@ -1,4 +1,4 @@
-/** Adds each operation's limits to the OpenAPI documents that springdoc serves. */
+/** Internal. Adds each operation's limits to the OpenAPI documents that springdoc serves. */
 @NullMarked
 package dev.ratelimit.spring.openapi;
 

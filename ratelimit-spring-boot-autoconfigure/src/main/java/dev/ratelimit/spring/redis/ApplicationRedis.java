@@ -16,7 +16,7 @@ import org.springframework.data.redis.connection.RedisConnectionFactory;
 import org.springframework.util.ClassUtils;
 
 /**
- * Finds the application's Redis: by its connection factory if it has one, and otherwise by its properties. Internal.
+ * Finds the application's Redis: by its connection factory if it has one, and otherwise by its properties.
  */
 public final class ApplicationRedis {
     private static final String FACTORY = "org.springframework.data.redis.connection.RedisConnectionFactory";

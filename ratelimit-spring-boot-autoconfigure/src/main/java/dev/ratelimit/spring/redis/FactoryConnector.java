@@ -27,7 +27,10 @@ final class FactoryConnector implements ScriptConnector {
     /** For each shard. A call that hangs keeps its thread, and one of the application's connections, until it ends. */
     private static final int MAX_THREADS = 3;
 
-    /** When a server closes idle connections, a pool lends each of them once more. It holds 8 by default. */
+    /**
+     * After a server has closed idle connections, a pool still lends each of them once, and that call fails. A pool has
+     * 8 by default, so ten tries reach a new connection.
+     */
     private static final int MAX_TRIES = 10;
 
     private final RedisConnectionFactory factory;

@@ -1,4 +1,4 @@
-/** Leads from Spring Data Redis's connection factory to the Redis store. */
+/** Internal. Leads from Spring Data Redis's connection factory to the Redis store. */
 @NullMarked
 package dev.ratelimit.spring.redis;
 

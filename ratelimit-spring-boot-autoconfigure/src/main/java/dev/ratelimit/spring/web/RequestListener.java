@@ -3,7 +3,7 @@ package dev.ratelimit.spring.web;
 import dev.ratelimit.Decision;
 import org.jspecify.annotations.Nullable;
 
-/** Beans of this type hear of each request that met a policy, once, before its response is sent. */
+/** Beans of this type are told of each HTTP request that matched a policy, once, before its response is sent. */
 @FunctionalInterface
 public interface RequestListener {
     /**

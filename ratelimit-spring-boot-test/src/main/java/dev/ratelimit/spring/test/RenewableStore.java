@@ -40,8 +40,8 @@ final class RenewableStore implements Store {
     }
 
     @Override
-    public CompletableFuture<List<ChargeResult>> decide(StoreRequest ask) {
-        return current.decide(ask);
+    public CompletableFuture<List<ChargeResult>> decide(StoreRequest request) {
+        return current.decide(request);
     }
 
     @Override
@@ -55,8 +55,8 @@ final class RenewableStore implements Store {
     }
 
     @Override
-    public CompletableFuture<Void> reset(StoreCharge claim) {
-        return current.reset(claim);
+    public CompletableFuture<Void> reset(StoreCharge charge) {
+        return current.reset(charge);
     }
 
     @Override
