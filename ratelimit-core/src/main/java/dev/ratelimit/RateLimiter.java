@@ -81,7 +81,7 @@ public final class RateLimiter {
         return tryAcquire(List.of(Charge.of(policy, caller, cost)));
     }
 
-    /** Takes all of up to 100 charges, or none. It never queues, and holds no place under a concurrency limit. */
+    /** Takes all of up to 100 charges, or none. It never queues, and takes no permit under a concurrency limit. */
     public Decision tryAcquire(List<Charge> charges) {
         return decider.announce(decide(charges, Purpose.CHARGE, Duration.ZERO));
     }
@@ -132,7 +132,7 @@ public final class RateLimiter {
     }
 
     /**
-     * Starts work that {@link #finish} ends: the way to count failures or successes, and to take a place under a
+     * Starts work that {@link #finish} ends: the way to count failures or successes, and to take a permit under a
      * concurrency limit. If it lacks only tokens that other attempts hold, it waits for them.
      */
     public Decision attempt(List<Charge> charges) {
@@ -144,7 +144,7 @@ public final class RateLimiter {
      * steps are refunded. If it admits, call {@link #awaitTurn} before the work and {@link #finish} after it.
      *
      * @param earlier the last step's decision, which admitted; {@link Decision#unlimited} for the first step
-     * @param maxWait how long the request can queue for its turn, within each policy's max-wait
+     * @param maxWait how long the request can queue for its tokens, within each policy's max-wait
      * @return the decision on all steps so far
      */
     public Decision reserve(Decision earlier, List<Charge> charges, Duration maxWait) {
@@ -167,7 +167,7 @@ public final class RateLimiter {
     }
 
     /**
-     * Ends the work: frees its places, and refunds the policies that do not count this ending. Only the first call has
+     * Ends the work: frees its permits, and refunds the policies that do not count this ending. Only the first call has
      * an effect.
      */
     public void finish(Decision decision, Ending ending) {
@@ -330,7 +330,11 @@ public final class RateLimiter {
         return store.status();
     }
 
-    /** Internal: where instances add up their figures. Empty if the store is not shared. */
+    /**
+     * For the starter's endpoint: where instances add up their figures. Empty if the store is not shared.
+     *
+     * @hidden
+     */
     public Optional<PageStore> sharedPages() {
         return store.sharedPages();
     }
@@ -407,7 +411,7 @@ public final class RateLimiter {
             return eventListener(event -> listener.decided(event.policy(), event.caller(), event.outcome()));
         }
 
-        /** Adds a listener that also hears the limits, what is left of them, and the route. */
+        /** Adds a listener that is also told the limits, what is left of them, and the route. */
         public Builder eventListener(DecisionEventListener listener) {
             listeners.add(listener);
             return this;
