@@ -140,7 +140,8 @@ public final class Limit {
             return "concurrent";
         }
         PeriodUnit unit = months > 0 ? PeriodUnit.MONTH : PeriodUnit.dividing(period);
-        return unit.format(period.dividedBy(unit.length));
+        // Each 429 names its limit, and Duration.dividedBy goes through BigDecimal.
+        return unit.format(period.toMillis() / unit.length.toMillis());
     }
 
     @Override
