@@ -16,10 +16,15 @@ import java.util.function.Function;
 final class PeerFilter extends HttpFilter {
     private final Function<String[], Contender.Verdict> peer;
     private final List<Tier> tiers;
+    private final String capacity;
+    private final String endOfBody;
 
-    PeerFilter(Function<String[], Contender.Verdict> peer, List<Tier> tiers) {
+    PeerFilter(Function<String[], Contender.Verdict> peer, Scenario scenario) {
         this.peer = peer;
-        this.tiers = tiers;
+        tiers = scenario.tiers;
+        Tier first = tiers.get(0);
+        capacity = Long.toString(first.limit().capacity());
+        endOfBody = "\",\"policy\":\"" + scenario.policyName(first) + "\",\"limit\":\"" + first.limit() + "\"}}";
     }
 
     @Override
@@ -31,7 +36,7 @@ final class PeerFilter extends HttpFilter {
         }
         Contender.Verdict verdict = peer.apply(callers);
         String wait = Long.toString(verdict.waitSeconds());
-        response.setHeader("RateLimit-Limit", Long.toString(tiers.get(0).limit().tokens()));
+        response.setHeader("RateLimit-Limit", capacity);
         response.setHeader("RateLimit-Remaining", Long.toString(verdict.remaining()));
         response.setHeader("RateLimit-Reset", wait);
         if (verdict.allowed()) {
@@ -39,7 +44,7 @@ final class PeerFilter extends HttpFilter {
             return;
         }
         byte[] body = ("{\"error\":{\"code\":\"rate_limited\",\"message\":\"Too many requests. Retry in " + wait
-                        + " seconds.\",\"policy\":\"per-key\"}}")
+                        + (verdict.waitSeconds() == 1 ? " second." : " seconds.") + endOfBody)
                 .getBytes(UTF_8);
         response.setStatus(429);
         response.setHeader("Retry-After", wait);

@@ -43,6 +43,11 @@ enum Scenario {
         return "/" + name().toLowerCase(Locale.ROOT) + "/messages";
     }
 
+    /** The name of a tier's policy on the benchmark's server. */
+    String policyName(Tier tier) {
+        return name().toLowerCase(Locale.ROOT) + "-" + tier.name();
+    }
+
     String shortTitle() {
         return title.substring(0, title.indexOf(':'));
     }

@@ -5,7 +5,6 @@ import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
@@ -142,7 +141,7 @@ final class Servers implements AutoCloseable {
     }
 
     private static String policy(Scenario scenario, Tier tier) {
-        return "ratelimit.policies." + scenario.name().toLowerCase(Locale.ROOT) + "-" + tier.name();
+        return "ratelimit.policies." + scenario.policyName(tier);
     }
 
     private void add(String name, Role role, Server server) {

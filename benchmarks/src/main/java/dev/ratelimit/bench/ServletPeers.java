@@ -24,8 +24,8 @@ class ServletPeers {
                         .map(mode -> mode.open(redis, scenario.tiers))
                         .toList();
                 PeerFilter filter =
-                        new PeerFilter(callers -> modes.get(control.peerMode).decide(callers), scenario.tiers);
-                context.addFilter(scenario.name(), filter).addMappingForUrlPatterns(null, true, scenario.path());
+                        new PeerFilter(callers -> modes.get(control.peerMode).decide(callers), scenario);
+                context.addFilter(scenario.name(), filter).addMappingForUrlPatterns(null, false, scenario.path());
             }
         };
     }
@@ -35,7 +35,7 @@ class ServletPeers {
     @ConditionalOnProperty("refuse-flood")
     ServletContextInitializer refusingFilter() {
         Contender.Verdict refusal = new Contender.Verdict(false, 0, 1);
-        return context -> context.addFilter("refusing", new PeerFilter(callers -> refusal, Scenario.FLOOD.tiers))
+        return context -> context.addFilter("refusing", new PeerFilter(callers -> refusal, Scenario.FLOOD))
                 .addMappingForUrlPatterns(null, false, Scenario.FLOOD.path());
     }
 }
