@@ -36,16 +36,21 @@ final class Answers {
 
     /** Runs the step until it has all its answers. It must be safe to repeat. */
     <T> Mono<T> run(Supplier<Mono<T>> step, Executor executor) {
-        return Mono.deferContextual(subscribers -> {
-            try {
-                return attempt(step, subscribers);
-            } catch (NotArrived missing) {
-                return Mono.fromFuture(missing.answer)
-                        .onErrorComplete()
-                        .publishOn(Schedulers.fromExecutor(executor))
-                        .then(run(step, executor));
-            }
-        });
+        return Mono.deferContextual(subscribers -> runNow(step, executor, subscribers));
+    }
+
+    /** As {@link #run}, with the first try made at once. If that has all its answers, this is the step's own result. */
+    <T> Mono<T> runNow(Supplier<Mono<T>> step, Executor executor, ContextView subscribers) {
+        try {
+            return attempt(step, subscribers);
+        } catch (NotArrived missing) {
+            return Mono.fromFuture(missing.answer)
+                    .onErrorComplete()
+                    .publishOn(Schedulers.fromExecutor(executor))
+                    .then(run(step, executor));
+        } catch (RuntimeException e) {
+            return Mono.error(Exceptions.unwrap(e));
+        }
     }
 
     /**

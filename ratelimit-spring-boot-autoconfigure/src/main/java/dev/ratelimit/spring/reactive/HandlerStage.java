@@ -70,8 +70,11 @@ final class HandlerStage implements HandlerAdapter, PriorityOrdered, SmartInitia
         LimitedExchange limited = LimitedExchange.of(exchange);
         return limited == null
                 ? invoke(exchange, handler)
-                : limited.admit(HttpAdmission.Stage.HANDLER, exchange, handler)
-                        .flatMap(admitted -> admitted ? invokeAdmitted(limited, exchange, handler) : Mono.empty());
+                : limited.admit(
+                        HttpAdmission.Stage.HANDLER,
+                        exchange,
+                        handler,
+                        () -> invokeAdmitted(limited, exchange, handler));
     }
 
     private Mono<HandlerResult> invokeAdmitted(LimitedExchange limited, ServerWebExchange exchange, Object handler) {

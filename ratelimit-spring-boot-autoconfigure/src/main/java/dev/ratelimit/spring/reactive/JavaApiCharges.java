@@ -54,17 +54,28 @@ final class JavaApiCharges implements DecisionListener {
         private final Queue<Seen> budgets = new ConcurrentLinkedQueue<>();
 
         /**
-         * Makes a decision of the request's own. Its listeners run on this thread, or on the executor that it is given.
+         * Makes a decision of the request's own, and goes on with it: at once if it is made already. Its listeners run
+         * on this thread, or on the executor that it is given.
          */
-        Mono<Decision> decide(Function<Executor, CompletableFuture<Decision>> decision, Executor executor) {
+        <T> Mono<T> decide(
+                Function<Executor, CompletableFuture<Decision>> decision,
+                Executor executor,
+                Function<Decision, Mono<T>> next) {
+            CompletableFuture<Decision> pending;
             deciding.set(this);
             try {
-                return Mono.fromFuture(decision.apply(task -> executor.execute(() -> run(task))))
-                        // The handler goes on in the task that completed the decision.
-                        .doOnNext(made -> deciding.set(null));
+                pending = decision.apply(task -> executor.execute(() -> run(task)));
             } finally {
                 deciding.set(null);
             }
+            if (pending.isDone() && !pending.isCompletedExceptionally()) {
+                return next.apply(pending.join());
+            }
+            return Mono.fromFuture(pending).flatMap(made -> {
+                // The handler goes on in the task that completed the decision.
+                deciding.set(null);
+                return next.apply(made);
+            });
         }
 
         void tellOfCharges(Admission admission) {

@@ -25,6 +25,7 @@ import org.springframework.web.server.ServerWebExchange;
 import org.springframework.web.server.WebFilterChain;
 import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Schedulers;
+import reactor.util.context.ContextView;
 
 /**
  * Admits, holds or refuses one WebFlux request, and sees it end. No thread waits meanwhile. It is in the exchange's
@@ -109,16 +110,30 @@ public final class LimitedExchange implements CurrentRequest.Reactive {
 
     /** Decides a filter's stage, and goes on down the chain if the request is admitted. */
     Mono<Void> filter(Stage stage, ServerWebExchange exchange, WebFilterChain chain) {
-        return admit(stage, exchange, null)
-                .onErrorResume(e -> refusals.answerAsAHandlers(e, exchange).thenReturn(false))
-                .flatMap(admitted -> admitted ? chain.filter(exchange) : Mono.empty())
+        return admit(stage, exchange, null, () -> chain.filter(exchange))
                 .onErrorResume(e -> isRefusal(e) ? refuse(e, exchange) : Mono.error(e));
     }
 
-    /** Gives whether the request may go on. If not, it has been answered. */
-    Mono<Boolean> admit(Stage stage, ServerWebExchange exchange, @Nullable Object handler) {
-        return passes(stage, exchange, handler)
-                .flatMap(passed -> passed ? ADMITTED : writeRefusal(exchange).thenReturn(false));
+    /**
+     * Goes {@code onward} if the stage admits the request, and otherwise answers it. Most stages have nothing to wait
+     * for, and then add no operators for the response's signals to pass through.
+     *
+     * @param handler null in a filter's stage
+     */
+    <T> Mono<T> admit(Stage stage, ServerWebExchange exchange, @Nullable Object handler, Supplier<Mono<T>> onward) {
+        return Mono.deferContextual(subscribers -> {
+            Mono<Boolean> passes = passesNow(stage, exchange, handler, subscribers);
+            if (passes == ADMITTED) {
+                return onward.get();
+            }
+            Mono<Boolean> admitted = passes.flatMap(
+                    passed -> passed ? ADMITTED : writeRefusal(exchange).thenReturn(false));
+            if (handler == null) {
+                admitted = admitted.onErrorResume(
+                        e -> refusals.answerAsAHandlers(e, exchange).thenReturn(false));
+            }
+            return admitted.flatMap(goesOn -> goesOn ? onward.get() : Mono.empty());
+        });
     }
 
     /**
@@ -139,21 +154,28 @@ public final class LimitedExchange implements CurrentRequest.Reactive {
     }
 
     private Mono<Boolean> passes(Stage stage, ServerWebExchange exchange, @Nullable Object handler) {
-        return Mono.defer(() -> {
-            request.follow(exchange, stage != Stage.BEFORE_AUTHENTICATION);
-            Executor executor = executor();
-            return answers.run(() -> decide(stage, handler, executor), executor).flatMap(decision -> {
-                if (decision == Decision.unlimited()) {
-                    exchange.getAttributes().remove(RateLimitContext.DECISION_ATTRIBUTE);
-                } else {
-                    exchange.getAttributes().put(RateLimitContext.DECISION_ATTRIBUTE, decision);
-                }
-                if (!admission.admit(headers())) {
-                    return Mono.just(false);
-                }
-                return admission.awaitsUpload() ? passes(stage, exchange, handler) : ADMITTED;
-            });
-        });
+        return Mono.deferContextual(subscribers -> passesNow(stage, exchange, handler, subscribers));
+    }
+
+    /** Begins the stage at once. If that admits the request without a wait, the result is {@link #ADMITTED} itself. */
+    private Mono<Boolean> passesNow(
+            Stage stage, ServerWebExchange exchange, @Nullable Object handler, ContextView subscribers) {
+        request.follow(exchange, stage != Stage.BEFORE_AUTHENTICATION);
+        Executor executor = executor();
+        return answers.runNow(() -> decide(stage, exchange, handler, executor), executor, subscribers);
+    }
+
+    private Mono<Boolean> decided(
+            Decision decision, Stage stage, ServerWebExchange exchange, @Nullable Object handler) {
+        if (decision == Decision.unlimited()) {
+            exchange.getAttributes().remove(RateLimitContext.DECISION_ATTRIBUTE);
+        } else {
+            exchange.getAttributes().put(RateLimitContext.DECISION_ATTRIBUTE, decision);
+        }
+        if (!admission.admit(headers())) {
+            return Mono.just(false);
+        }
+        return admission.awaitsUpload() ? passes(stage, exchange, handler) : ADMITTED;
     }
 
     /** Notes what the application threw, and returns whether it is a refusal that the limiter will answer. */
@@ -177,18 +199,21 @@ public final class LimitedExchange implements CurrentRequest.Reactive {
     }
 
     /** A client can hang up on the event loop while a stage begins on another thread. Cancelling refunds the stage. */
-    private synchronized Mono<Decision> decide(Stage stage, @Nullable Object handler, Executor executor) {
+    private synchronized Mono<Boolean> decide(
+            Stage stage, ServerWebExchange exchange, @Nullable Object handler, Executor executor) {
         if (ended) {
             return Mono.empty();
         }
         if (handler != null) {
-            ServerWebExchange exchange = request.exchange();
             admission.reach(
                     handler,
                     () -> String.valueOf(exchange.getAttributes().get(HandlerMapping.BEST_MATCHING_PATTERN_ATTRIBUTE)),
                     request);
         }
-        return budgets.decide(watched -> admission.decide(stage, request, watched), executor);
+        return budgets.decide(
+                watched -> admission.decide(stage, request, watched),
+                executor,
+                decision -> decided(decision, stage, exchange, handler));
     }
 
     private Mono<Void> beforeCommit() {

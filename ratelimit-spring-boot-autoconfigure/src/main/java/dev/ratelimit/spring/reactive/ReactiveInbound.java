@@ -13,7 +13,6 @@ import java.util.Deque;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.server.PathContainer;
@@ -24,7 +23,6 @@ import org.springframework.web.server.ServerWebExchange;
 /** An exchange as the limiter reads it. */
 final class ReactiveInbound implements InboundRequest {
     private static final PathContainer.Options DECODED = PathContainer.Options.create('/', false);
-    private static final Pattern NOT_NORMAL = Pattern.compile("[%;]|/[./]|./$");
     private static final String EARLY_USER = "early user";
 
     private final ServerCall call;
@@ -93,7 +91,7 @@ final class ReactiveInbound implements InboundRequest {
     public Route route(Routes routes, @Nullable MethodLimits reached) {
         PathContainer path = exchange.getRequest().getPath().pathWithinApplication();
         Route route = routes.of(method(), List.of(path), this, reached);
-        if (NOT_NORMAL.matcher(path.value()).find()) {
+        if (!isNormal(path.value())) {
             route = route.plus(routes.withoutHandler(method(), normalForms(path)));
         }
         String resolver = route.cost().resolver();
@@ -102,6 +100,14 @@ final class ReactiveInbound implements InboundRequest {
             fetchCost(resolver);
         }
         return route;
+    }
+
+    private static boolean isNormal(String path) {
+        return path.indexOf('%') < 0
+                && path.indexOf(';') < 0
+                && !path.contains("/.")
+                && !path.contains("//")
+                && (path.length() == 1 || !path.endsWith("/"));
     }
 
     /**
