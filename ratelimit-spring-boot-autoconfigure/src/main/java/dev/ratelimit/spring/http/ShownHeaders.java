@@ -23,7 +23,7 @@ public final class ShownHeaders {
         return showsLimit && headers.owns(name);
     }
 
-    /** Replaces the headers that it {@link #owns}, on a stack that cannot keep the application from setting them. */
+    /** Writes the headers that it {@link #owns} again, where the application may have changed or removed them. */
     public void restore(ResponseHeaders response) {
         replace(() -> shown, response);
     }

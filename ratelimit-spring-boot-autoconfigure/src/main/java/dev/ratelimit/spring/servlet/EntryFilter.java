@@ -4,6 +4,7 @@ import dev.ratelimit.spring.http.HttpAdmission;
 import jakarta.servlet.DispatcherType;
 import jakarta.servlet.Filter;
 import jakarta.servlet.FilterChain;
+import jakarta.servlet.RequestDispatcher;
 import jakarta.servlet.ServletException;
 import jakarta.servlet.ServletRequest;
 import jakarta.servlet.ServletResponse;
@@ -34,7 +35,7 @@ final class EntryFilter implements Filter {
             throws IOException, ServletException {
         HttpServletRequest request = (HttpServletRequest) servletRequest;
         if (!isFirstSight(request)) {
-            chain.doFilter(request, servletResponse);
+            chain.doFilter(request, watchErrorPage(request, (HttpServletResponse) servletResponse));
             return;
         }
         HttpServletRequest guarded = limiter.guard(request, (HttpServletResponse) servletResponse);
@@ -69,6 +70,19 @@ final class EntryFilter implements Filter {
     private static boolean isFirstSight(HttpServletRequest request) {
         return request.getDispatcherType() == DispatcherType.REQUEST
                 || (ServletLimiter.admissionOf(request) == null && HandlerStage.reachesNewHandler(request));
+    }
+
+    /** The server gives an error page its own response, without the wrapper that keeps the limiter's headers. */
+    private HttpServletResponse watchErrorPage(HttpServletRequest request, HttpServletResponse response) {
+        HttpAdmission admission = ServletLimiter.admissionOf(request);
+        if (admission == null
+                || request.getAttribute(RequestDispatcher.ERROR_STATUS_CODE) == null
+                || WebUtils.getNativeResponse(response, WatchedResponse.class) != null) {
+            return response;
+        }
+        WatchedResponse watched = new WatchedResponse(response, admission, limiter.inbound(request));
+        watched.resume();
+        return watched;
     }
 
     private void watchForFailedLogin(

@@ -34,7 +34,8 @@ public final class ServletLimiterConfiguration {
         FilterRegistrationBean<Filter> registration = new FilterRegistrationBean<>(new EntryFilter(limiter, refusals));
         int security = environment.getProperty("spring.security.filter.order", Integer.class, SECURITY_FILTER_ORDER);
         registration.setOrder(Math.max(security, Ordered.HIGHEST_PRECEDENCE + 1) - 1);
-        registration.setDispatcherTypes(DispatcherType.REQUEST, DispatcherType.FORWARD, DispatcherType.ASYNC);
+        registration.setDispatcherTypes(
+                DispatcherType.REQUEST, DispatcherType.FORWARD, DispatcherType.ASYNC, DispatcherType.ERROR);
         return registration;
     }
 

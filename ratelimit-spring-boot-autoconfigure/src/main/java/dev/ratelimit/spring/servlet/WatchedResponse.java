@@ -35,6 +35,12 @@ final class WatchedResponse extends HttpServletResponseWrapper implements AsyncL
         beforeSending(status);
     }
 
+    /** Call before an error page. Whoever sent the request there may have reset the response beneath this wrapper. */
+    void resume() {
+        admission.headers().restore(headers);
+        beforeSending(getStatus());
+    }
+
     private void beforeSending(int status) {
         if (sending && isCommitted()) {
             return;
@@ -85,6 +91,12 @@ final class WatchedResponse extends HttpServletResponseWrapper implements AsyncL
     public PrintWriter getWriter() throws IOException {
         beforeSending(getStatus());
         return super.getWriter();
+    }
+
+    @Override
+    public void reset() {
+        super.reset();
+        admission.headers().restore(headers);
     }
 
     @Override

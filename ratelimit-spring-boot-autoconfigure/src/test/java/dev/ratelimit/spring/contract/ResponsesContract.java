@@ -29,7 +29,9 @@ import org.springframework.web.bind.annotation.RestController;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
 
-/** Headers and bodies. */
+/**
+ * Headers and bodies. A stack adds /reset/handler, which sets X-Dropped, clears the response and answers "afresh".
+ */
 public abstract class ResponsesContract extends HttpContract {
     private static final String ODD_NAME = "GET /café/\"quoted\"";
     private static final String POLICIES = """
@@ -39,7 +41,7 @@ public abstract class ResponsesContract extends HttpContract {
               trial:  { limit: 1/h, key: user, paths: /trial, mode: shadow, ban: 1h }
               paced:  { limit: 10/s, key: api-key, paths: /paced, algorithm: leaky-bucket, max-wait: 250ms }
               fails:  { limit: 3/h, key: api-key, paths: [/upstream, /fails], count: failures }
-              meter:  { limit: 20/h, key: api-key, paths: [/upstream, /cached, /settled] }
+              meter:  { limit: 20/h, key: api-key, paths: [/upstream, /cached, /settled, /reset/**] }
               proxy:  { limit: 9/day, key: global, paths: /proxy }
               parked: { limit: 1/h, key: user, paths: /trial, mode: off }
             """;
@@ -237,6 +239,19 @@ public abstract class ResponsesContract extends HttpContract {
 
         assertThat(reply.header("Cache-Control")).isEqualTo(cacheControl);
         assertThat(limitHeaders(reply)).hasSize(headers);
+    }
+
+    @Test
+    void theHeadersOutliveAHandlerThatClearsTheResponse() {
+        assertOnlyOursOutliveAReset("/reset/handler");
+    }
+
+    protected void assertOnlyOursOutliveAReset(String path) {
+        Reply reply = app.get(path);
+
+        assertThat(reply.body()).isEqualTo("afresh");
+        assertThat(reply.header("X-Dropped")).isNull();
+        assertThat(reply.standing()).isEqualTo("20 19 180");
     }
 
     @Test

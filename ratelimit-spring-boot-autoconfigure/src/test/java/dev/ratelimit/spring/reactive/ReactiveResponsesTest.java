@@ -6,18 +6,30 @@ import dev.ratelimit.spring.contract.ResponsesContract;
 import dev.ratelimit.spring.testing.WebApp;
 import java.nio.charset.StandardCharsets;
 import org.springframework.http.server.reactive.ServerHttpResponse;
+import org.springframework.web.bind.annotation.GetMapping;
+import org.springframework.web.bind.annotation.RestController;
 import org.springframework.web.server.ServerWebExchange;
 import reactor.core.publisher.Mono;
 
 class ReactiveResponsesTest extends ResponsesContract {
     @Override
     protected WebApp.Builder onStack(WebApp.Builder application) {
-        return application.reactive();
+        return application.reactive().beans(Resets.class);
     }
 
     @Override
     protected Class<?> ownBody() {
         return OwnBody.class;
+    }
+
+    @RestController
+    static class Resets {
+        @GetMapping("/reset/handler")
+        String handler(ServerHttpResponse response) {
+            response.getHeaders().set("X-Dropped", "yes");
+            response.getHeaders().clear();
+            return "afresh";
+        }
     }
 
     static class OwnBody implements ReactiveRejectionWriter {
