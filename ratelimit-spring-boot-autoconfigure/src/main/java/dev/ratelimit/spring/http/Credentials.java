@@ -1,18 +1,11 @@
 package dev.ratelimit.spring.http;
 
-import dev.ratelimit.Caller;
-import dev.ratelimit.Decision;
-import dev.ratelimit.Policy;
 import dev.ratelimit.spring.policy.Key;
 import dev.ratelimit.spring.policy.KeyedPolicy;
-import java.time.Duration;
 import org.springframework.http.HttpHeaders;
-import org.springframework.util.StringUtils;
 
 /** What a request's shape says about the credentials in it, for the policies that count bad ones. */
 final class Credentials {
-    private static final Duration LONGEST_KEPT = Duration.ofHours(1);
-
     private Credentials() {}
 
     /**
@@ -42,30 +35,5 @@ final class Credentials {
         return request.user(true) != null
                 ? aimed && writes
                 : aimed || writes || admission.rules.exemptions.hasCredentials(request);
-    }
-
-    /**
-     * Whether a 401 should undo this charge. Clients can invent keys without end, and under a monthly quota each would
-     * stay in Redis until the month ends. An account's name in a parameter or a path is no such key: its limit may stop
-     * guessing.
-     */
-    static boolean wouldLinger(KeyedPolicy keyed, Caller caller, Decision decision) {
-        Policy policy = keyed.policy();
-        boolean sentAsKey = keyed.key().has(Key.Kind.API_KEY)
-                || (!policy.count().countsFailures()
-                        && (keyed.key().has(Key.Kind.HEADER)
-                                || keyed.key().parts().stream().anyMatch(Credentials::isKeyInUrl)));
-        return sentAsKey
-                && !caller.isAnonymous()
-                && (policy.ban().compareTo(LONGEST_KEPT) > 0
-                        || decision.budgets().stream()
-                                .anyMatch(budget -> budget.policy() == policy
-                                        && budget.resetAfter().compareTo(LONGEST_KEPT) > 0));
-    }
-
-    private static boolean isKeyInUrl(Key.Part part) {
-        return (part.kind() == Key.Kind.PARAM || part.kind() == Key.Kind.PATH)
-                && (StringUtils.endsWithIgnoreCase(part.name(), "key")
-                        || StringUtils.endsWithIgnoreCase(part.name(), "token"));
     }
 }

@@ -234,7 +234,7 @@ public final class HttpAdmission extends Admission {
             refundIf((policy, caller) -> isRefunded(policy, sentStatus, status));
         }
         if (status == 401) {
-            refundIf((policy, caller) -> !route.exempt() && Credentials.wouldLinger(policy, caller, decision()));
+            refundIf((policy, caller) -> !route.exempt() && InventedKeys.wouldLinger(policy, caller, decision()));
             if (!Credentials.isChallenge(this, request, response)) {
                 failed();
             }

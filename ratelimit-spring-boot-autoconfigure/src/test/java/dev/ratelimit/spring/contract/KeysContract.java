@@ -18,12 +18,14 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.http.ResponseEntity;
 import org.springframework.web.bind.annotation.GetMapping;
+import org.springframework.web.bind.annotation.RequestParam;
 import org.springframework.web.bind.annotation.RestController;
 
 /**
  * How keys, plans and costs are read. A stack adds the caller resolver {@code customers}, which calls {@link
- * Api#customer}, the cost resolver {@code price}, which reads the parameter n, and the handlers /account and /priced.
+ * Api#customer}, the caller resolver {@code unverified}, which takes the parameter appid before authentication, the cost resolver {@code price}, which reads the parameter n, and the handlers /account and /priced.
  */
 public abstract class KeysContract extends HttpContract {
     private static final Caller ANONYMOUS = Caller.anonymous("127.0.0.1");
@@ -49,9 +51,17 @@ public abstract class KeysContract extends HttpContract {
                     ip:      { limit: 5/h, key: ip, paths: /ip }
                     plans:   { limit: 2/h, key: bean:customers, paths: /plans, plans: { pro: 4/h, gold: unlimited } }
                     second:  { limit: 99/h, key: bean:customers, paths: /plans }
+                    app:     { limit: [60/min, 1000/month], key: param:appid, paths: /denied/app }
+                    site:    { limit: 5000/day, key: path:site, paths: "/denied/sites/{site}", algorithm: sliding-log }
+                    early:   { limit: 1000/month, key: bean:unverified, paths: /denied/early }
+                    bound:   { limit: 1000/month, key: ip }
+                    tries:   { limit: 999/day, key: param:appid, paths: /denied/tries, algorithm: sliding-log }
+                    slow:    { limit: [10/min, 5000/day], key: bean:unverified, paths: /denied/slow, algorithm: sliding-log }
+                    wrong:   { limit: 5000/day, key: param:appid, paths: /denied/wrong, count: bad-credentials, algorithm: sliding-log }
+                    fails:   { limit: 5000/day, key: bean:unverified, paths: /denied/fails, count: failures, algorithm: sliding-log }
                     tokens:  { limit: 100/h, key: global }
                     calls:   { limit: 100/h, key: global, count: requests }
-                """, Api.class));
+                """, Api.class, Denials.class));
     }
 
     @ParameterizedTest
@@ -69,6 +79,25 @@ public abstract class KeysContract extends HttpContract {
         assertThat(app.get("/key/a", "Authorization", " ").status()).isEqualTo(429);
         assertThat(app.get("/key/a", "X-Forwarded-For", "203.0.113.7").status()).isEqualTo(200);
         assertThat(app.get("/key/a", "Authorization", "127.0.0.1").standing()).startsWith("5 4 ");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"app, app", "site, sites/invented", "early, early", "bound, bound"})
+    void aQuotaKeepsNothingOfAKeyThatGetsA401(String policy, String path) {
+        assertThat(app.get("/denied/" + path + "?appid=invented").status()).isEqualTo(401);
+        awaitUsed(policy, "invented", 0);
+
+        assertThat(app.get("/denied/" + path + "?appid=invented&status=403").status())
+                .isEqualTo(403);
+        assertThat(used(policy, "invented")).isEqualTo(1);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"tries", "slow", "wrong", "fails"})
+    void aPolicyThatMayGuardALoginCountsEach401(String policy) {
+        assertThat(app.statuses(3, "/denied/" + policy + "?appid=iris")).containsOnly(401);
+
+        assertThat(used(policy, "iris")).isEqualTo(3);
     }
 
     @Test
@@ -294,6 +323,21 @@ public abstract class KeysContract extends HttpContract {
         @RateLimited("calls")
         void estimated(RateLimitContext context) {
             estimated = context;
+        }
+    }
+
+    @RestController
+    public static class Denials {
+        @GetMapping("/denied/**")
+        public ResponseEntity<Void> denied(@RequestParam(defaultValue = "401") int status) {
+            return ResponseEntity.status(status).build();
+        }
+
+        @GetMapping("/denied/bound")
+        @RateLimited(policy = "bound", key = "#appid")
+        public ResponseEntity<Void> deniedByArgument(
+                @RequestParam String appid, @RequestParam(defaultValue = "401") int status) {
+            return denied(status);
         }
     }
 }

@@ -116,6 +116,22 @@ class ReactiveKeysTest extends KeysContract {
         }
 
         @Bean
+        ReactiveCallerResolver unverified() {
+            return new ReactiveCallerResolver() {
+                @Override
+                public Mono<Caller> resolve(ServerWebExchange exchange) {
+                    return Mono.just(
+                            Caller.of(exchange.getRequest().getQueryParams().getFirst("appid")));
+                }
+
+                @Override
+                public boolean beforeAuthentication() {
+                    return true;
+                }
+            };
+        }
+
+        @Bean
         ReactiveCostResolver price() {
             return exchange -> exchange.getFormData().map(form -> Long.parseLong(form.getFirst("n")));
         }

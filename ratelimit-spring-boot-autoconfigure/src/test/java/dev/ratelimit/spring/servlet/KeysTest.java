@@ -2,6 +2,7 @@ package dev.ratelimit.spring.servlet;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.ratelimit.Caller;
 import dev.ratelimit.spring.CallerResolver;
 import dev.ratelimit.spring.CostResolver;
 import dev.ratelimit.spring.RateLimited;
@@ -35,6 +36,21 @@ class KeysTest extends KeysContract {
         @Bean
         CallerResolver customers(Api api) {
             return request -> api.customer(request::getHeader);
+        }
+
+        @Bean
+        CallerResolver unverified() {
+            return new CallerResolver() {
+                @Override
+                public Caller resolve(HttpServletRequest request) {
+                    return Caller.of(request.getParameter("appid"));
+                }
+
+                @Override
+                public boolean beforeAuthentication() {
+                    return true;
+                }
+            };
         }
 
         @Bean
