@@ -67,6 +67,17 @@ interface ConcurrencyContract extends Contract {
     }
 
     @Test
+    default void settlingACostChangesNothingWhereOnlyConcurrencyIsLimited() {
+        Timeline t = timeline(Policy.named("api").limit("2 concurrent"));
+        Decision running = t.reserve(1).admitted().decision();
+
+        t.limiter().settle(running, 5);
+
+        t.hasLeft(1);
+        assertThat(t.limiter().storeStatus().outages()).isZero();
+    }
+
+    @Test
     default void withAMaxWaitARequestWaitsThatLongForAPlace() {
         Timeline t = timeline(api(Algorithm.FIXED_WINDOW, "1 concurrent").maxWait(Duration.ofMillis(300)));
         Verdict running = t.reserve(1).admitted();

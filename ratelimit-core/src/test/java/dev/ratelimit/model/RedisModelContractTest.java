@@ -87,7 +87,12 @@ class RedisModelContractTest {
             Policy second = Policy.of("second" + seed, dice.evenly(100, 400) + "/11s");
             new History(dice, clock, redis, List.of(first, second), seen).play(12, history -> {
                 rig.holdReplies();
-                IntStream.range(0, 25).forEach(i -> history.ask(dice.evenly(1, 5)));
+                for (int i = 0; i < 25; i++) {
+                    history.ask(dice.evenly(1, 5));
+                    if (dice.oneIn(12)) {
+                        history.handBack();
+                    }
+                }
                 rig.releaseReplies();
                 history.tick(0.2);
             });

@@ -92,6 +92,45 @@ class RedisTotalsContractTest {
     }
 
     @Test
+    void aRequestThatDoesNotAddUpKeepsItsTurnAndTheOthersTheirTotals() {
+        limiter.addPolicy(Policy.of("api", "100/h"));
+        limiter.addPolicy(
+                Policy.named("login").limit("5/h").ban(Duration.ofHours(1)).build());
+        Charge hot = Charge.of("api", "alice", 1);
+
+        List<Decision> decisions =
+                inOneCall(41, i -> i == 20 ? List.of(hot, Charge.of("login", "bob", 1)) : List.of(hot));
+
+        assertThat(stepsOfTheCall())
+                .as("two totals, and two limits with held tokens and a ban")
+                .isEqualTo(2 + 4);
+        assertThat(decisions.stream().map(decision -> decision.budgets().get(0).remaining()))
+                .isEqualTo(LongStream.iterate(99, left -> left - 1)
+                        .limit(41)
+                        .boxed()
+                        .toList());
+    }
+
+    @Test
+    void totalsThatDoNotFitLeaveTheRunsAroundThemAlone() {
+        limiter.addPolicy(Policy.of("api", "10/h"));
+        limiter.tryAcquire("api", "caller1", 5).orThrow();
+
+        List<Decision> decisions =
+                inOneCall(30, i -> List.of(Charge.of("api", "caller" + i / 10, i % 10 == 9 ? 0 : 1)));
+
+        assertThat(stepsOfTheCall())
+                .as("a total, nine steps, a total, and the three free requests")
+                .isEqualTo(14);
+        assertThat(decisions)
+                .map(Decision::remaining)
+                .containsExactly(
+                        9L, 8L, 7L, 6L, 5L, 4L, 3L, 2L, 1L, 1L, 4L, 3L, 2L, 1L, 0L, 0L, 0L, 0L, 0L, 0L, 9L, 8L, 7L, 6L,
+                        5L, 4L, 3L, 2L, 1L, 1L);
+        assertThat(decisions).filteredOn(decision -> !decision.allowed()).hasSize(4);
+    }
+
+    @Test
     void aLeakyBucketStillGivesOneTurnToOneRequest() {
         limiter.addPolicy(
                 Policy.named("api").algorithm(LEAKY_BUCKET).limit("100/h").build());

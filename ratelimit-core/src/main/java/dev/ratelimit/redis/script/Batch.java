@@ -6,6 +6,7 @@ import dev.ratelimit.store.Adjustment;
 import dev.ratelimit.store.Adjustment.Change;
 import dev.ratelimit.store.CompiledLimit;
 import dev.ratelimit.store.CompiledPolicy;
+import dev.ratelimit.store.Hold;
 import dev.ratelimit.store.StoreCharge;
 import dev.ratelimit.store.StoreRequest.Intent;
 import java.nio.ByteBuffer;
@@ -13,27 +14,28 @@ import java.nio.ByteOrder;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Commands packed as one call of {@code decide.lua}. All is little-endian, and each quantity is a double.
  *
  * <pre>
- * the call's number, whose clock, its time, grace, counts of whole keys, of rules and of totals, rule..., step...
+ * the call's number, whose clock, its time, grace, counts of whole keys, of rules and of runs, rule..., run..., step...
  * </pre>
  *
+ * A run is how many {@link Totals} it has, and how many steps they stand for. Its totals come just before those steps.
  * A decision's enforced charges are one group of {@link Steps}, and each of its shadow charges is another. A charge's
  * steps are those that it needs of these: its held tokens, its limits, its ban and its place.
  */
 public final class Batch {
     private static final int HEADER_BYTES = 31;
+    private static final int RUN_BYTES = 4;
 
     private final KeyLayout layout;
     private final BatchKeys keys;
     private final Rules rules;
     private final Map<CompiledPolicy, BatchPolicy> policies = new HashMap<>();
     private final Steps steps;
-    private final @Nullable Totals totals;
+    private final List<Totals> runs;
     private final byte[] argument;
 
     /** With no commands it asks what became of the earlier call with this receipt and number. */
@@ -47,18 +49,22 @@ public final class Batch {
         keys = new BatchKeys(work, layout.probe(), receiptKey);
         rules = new Rules(now);
         steps = new Steps(work);
-        commands.forEach(this::add);
-        totals = Totals.of(commands, steps, keys.count());
+        int[] firstSteps = new int[commands.size()];
+        for (int i = 0; i < firstSteps.length; i++) {
+            firstSteps[i] = steps.count();
+            add(commands.get(i));
+        }
+        runs = Totals.of(commands, firstSteps, steps, keys.count());
+        Steps sent = runs.isEmpty() ? steps : withTotals();
 
-        Steps first = totals == null ? new Steps(0) : totals.steps();
-        ByteBuffer out = ByteBuffer.allocate(HEADER_BYTES + rules.bytes() + first.bytes() + steps.bytes())
+        ByteBuffer out = ByteBuffer.allocate(HEADER_BYTES + rules.bytes() + RUN_BYTES * runs.size() + sent.bytes())
                 .order(ByteOrder.LITTLE_ENDIAN);
         out.putDouble((double) callNumber).put((byte) (clock.isClients() ? 1 : 0));
         out.putDouble((double) now).putDouble((double) clock.graceMillis());
-        out.putShort((short) keys.wholeCount()).putShort(rules.count()).putShort((short) first.count());
+        out.putShort((short) keys.wholeCount()).putShort(rules.count()).putShort((short) runs.size());
         rules.copyTo(out);
-        first.copyTo(out);
-        steps.copyTo(out);
+        runs.forEach(run -> out.putShort((short) run.count()).putShort((short) run.stepsReplaced()));
+        sent.copyTo(out);
         argument = out.array();
     }
 
@@ -71,7 +77,19 @@ public final class Batch {
     }
 
     public Reply read(byte[] bytes) {
-        return new Reply(bytes, totals);
+        return new Reply(bytes, steps.count(), runs);
+    }
+
+    private Steps withTotals() {
+        Steps all = new Steps(2 * steps.count());
+        int copied = 0;
+        for (Totals run : runs) {
+            all.addAll(steps, copied, run.firstStep());
+            copied = run.firstStep();
+            run.addTo(all);
+        }
+        all.addAll(steps, copied, steps.count());
+        return all;
     }
 
     private void add(Command command) {
@@ -199,8 +217,9 @@ public final class Batch {
     }
 
     private void addHold(Kind kind, HoldStep step, StoreCharge charge, long cost, int limitSteps) {
-        steps.add(
-                kind, rules.addHold(step, charge, limitSteps), policyOf(charge).holdKey(charge, step), cost, 0, 0);
+        BatchPolicy policy = policyOf(charge);
+        Hold hold = charge.hold();
+        steps.add(kind, policy.holdRule(step, hold, limitSteps), policy.holdKey(charge, step), cost, 0, hold.id());
     }
 
     private BatchPolicy policyOf(StoreCharge charge) {

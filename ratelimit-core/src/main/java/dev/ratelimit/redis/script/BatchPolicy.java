@@ -2,9 +2,12 @@ package dev.ratelimit.redis.script;
 
 import dev.ratelimit.store.CompiledLimit;
 import dev.ratelimit.store.CompiledPolicy;
+import dev.ratelimit.store.Hold;
 import dev.ratelimit.store.StoreCharge;
 import java.util.Arrays;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** A policy's rules and keys in one call, each added when it is first used. Zero is no rule's or key's number. */
@@ -16,12 +19,15 @@ final class BatchPolicy {
     private static final int HOLDS = 1;
     private static final int PLACES = 2;
 
+    private record HoldRule(HoldStep step, boolean isAttempt, int limitSteps) {}
+
     private final CompiledPolicy policy;
     private final KeyLayout layout;
     private final BatchKeys keys;
     private final Rules rules;
     private final int limitCount;
     private final short[] ruleNumbers;
+    private final Map<HoldRule, Short> holdRules = new HashMap<>();
     private final @Nullable String[] keyPrefixes;
 
     // The last caller's keys are kept, so that a hot or global one is hashed once in a call.
@@ -52,6 +58,12 @@ final class BatchPolicy {
             ruleNumbers[limitCount] = rules.addBan(policy);
         }
         return ruleNumbers[limitCount];
+    }
+
+    short holdRule(HoldStep step, Hold hold, int limitSteps) {
+        return holdRules.computeIfAbsent(
+                new HoldRule(step, hold.kind() == Hold.Kind.ATTEMPT, limitSteps),
+                rule -> rules.addHold(policy, rule.step, rule.isAttempt, rule.limitSteps));
     }
 
     short limitKey(StoreCharge charge, int index) {

@@ -10,31 +10,36 @@ import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.Arrays;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 
 /**
- * What {@code decide.lua} returns. For each step: a byte for charged, and then wait, refund token, remaining and reset.
+ * What {@code decide.lua} returns. For each step: a byte for refused (0), charged (1) or charged as a total (2), and then wait, refund token, remaining and reset.
  * The script's time comes last.
  */
 public final class Reply {
     public static final int STEP_BYTES = 33;
 
+    private static final byte REFUSED = 0;
+    private static final byte TOTAL = 2;
+
     private final ByteBuffer in;
-    private final LimitResult[] found;
     private final long atMicros;
 
-    /** Null unless the batch's totals were charged in place of its own steps. */
-    private final @Nullable Totals chargedTotals;
-
+    // For each of the batch's own steps, also where totals were charged in their place.
+    private final LimitResult[] found;
+    private final boolean[] charged;
     private int step;
 
-    Reply(byte[] bytes, @Nullable Totals tried) {
+    Reply(byte[] bytes, int stepCount, List<Totals> runs) {
         in = ByteBuffer.wrap(bytes).order(ByteOrder.LITTLE_ENDIAN);
         atMicros = (long) in.getDouble(bytes.length - Double.BYTES);
-        found = new LimitResult[bytes.length / STEP_BYTES];
-        Arrays.setAll(found, this::unpack);
-        // There are always fewer totals than steps.
-        chargedTotals = tried != null && tried.count() == found.length ? tried : null;
+        found = new LimitResult[stepCount];
+        charged = new boolean[stepCount];
+        int unpacked = 0;
+        for (Totals run : runs) {
+            unpackSteps(unpacked, run.firstStep());
+            unpacked = run.firstStep() + (in.get(in.position()) == TOTAL ? unpackTotals(run) : 0);
+        }
+        unpackSteps(unpacked, stepCount);
     }
 
     /** Whether the call that a batch with no commands asked after had run and changed anything. */
@@ -85,7 +90,8 @@ public final class Reply {
     }
 
     private ChargeResult read(StoreCharge charge, boolean holds, boolean limits, boolean ban, boolean place) {
-        boolean charged = chargedTotals != null || in.get(step * STEP_BYTES) == 1;
+        // A correction to the cost on a policy that only limits concurrency has no steps.
+        boolean isCharged = step < charged.length && charged[step];
         long heldTokens = holds ? nextStep().remaining() : 0;
         LimitResult[] ofLimits = new LimitResult[limits ? charge.limits().size() : 0];
         for (int i = 0; i < ofLimits.length; i++) {
@@ -101,7 +107,7 @@ public final class Reply {
         return new ChargeResult(
                 charge,
                 List.of(ofLimits),
-                charged,
+                isCharged,
                 banMicros,
                 heldTokens,
                 placesLeft,
@@ -112,11 +118,29 @@ public final class Reply {
     }
 
     private LimitResult nextStep() {
-        return chargedTotals == null ? found[step++] : chargedTotals.resultOf(step++, found);
+        return found[step++];
     }
 
-    private LimitResult unpack(int index) {
-        in.position(index * STEP_BYTES + 1);
+    private void unpackSteps(int from, int to) {
+        for (int i = from; i < to; i++) {
+            charged[i] = in.get(in.position()) != REFUSED;
+            found[i] = unpack();
+        }
+    }
+
+    /** Returns how many steps they stand for. */
+    private int unpackTotals(Totals run) {
+        LimitResult[] ofTotals = new LimitResult[run.count()];
+        Arrays.setAll(ofTotals, total -> unpack());
+        for (int i = 0; i < run.stepsReplaced(); i++) {
+            charged[run.firstStep() + i] = true;
+            found[run.firstStep() + i] = run.resultOf(i, ofTotals);
+        }
+        return run.stepsReplaced();
+    }
+
+    private LimitResult unpack() {
+        in.position(in.position() + 1);
         long wait = (long) in.getDouble();
         long refundToken = (long) in.getDouble();
         return new LimitResult(wait, (long) in.getDouble(), (long) in.getDouble(), refundToken);

@@ -6,8 +6,6 @@ import dev.ratelimit.Limit;
 import dev.ratelimit.store.CalendarWindows;
 import dev.ratelimit.store.CompiledLimit;
 import dev.ratelimit.store.CompiledPolicy;
-import dev.ratelimit.store.Hold;
-import dev.ratelimit.store.StoreCharge;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 
@@ -48,16 +46,10 @@ final class Rules {
 
     /** The steps of so many of the charge's limits must follow the step that uses this rule. */
     @SuppressWarnings("EnumOrdinal") // It lasts for one call, and the script ships with this class.
-    short addHold(HoldStep step, StoreCharge charge, int limitSteps) {
-        Limit concurrency = charge.compiled().concurrency();
-        long isAttempt = charge.hold().kind() == Hold.Kind.ATTEMPT ? 1 : 0;
-        return add(
-                "hold",
-                step.ordinal() + 1L,
-                charge.hold().id(),
-                limitSteps,
-                isAttempt,
-                concurrency == null ? 0 : concurrency.tokens());
+    short addHold(CompiledPolicy policy, HoldStep step, boolean isAttempt, int limitSteps) {
+        Limit concurrency = policy.concurrency();
+        long places = concurrency == null ? 0 : concurrency.tokens();
+        return add("hold", step.ordinal() + 1L, limitSteps, isAttempt ? 1 : 0, places, 0);
     }
 
     short count() {

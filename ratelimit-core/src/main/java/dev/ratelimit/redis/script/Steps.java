@@ -21,7 +21,7 @@ final class Steps {
         CHARGE,
         /** Charged or refunded whatever is left. */
         ADJUST,
-        /** See {@link Totals}. If they are charged the script stops, and otherwise they have no reply. */
+        /** See {@link Totals}. If they are charged the script skips their run, and otherwise they have no reply. */
         TOTALS,
         /** Charged only if the last {@code CHARGE} was: a shadow charge, after its request's enforced ones. */
         FOLLOW,
@@ -48,7 +48,7 @@ final class Steps {
      *
      * @param cost negative for a refund
      * @param mayWait the longest wait at which the cost is still charged
-     * @param refundToken of the charge that is corrected, or zero for the present
+     * @param refundToken of the charge that is corrected, or zero for the present; on a hold's step, the hold's id
      */
     void add(Kind kind, short rule, short key, long cost, double mayWait, long refundToken) {
         packed.put((byte) kind.ordinal()).put((byte) End.NOTHING.ordinal());
@@ -65,6 +65,11 @@ final class Steps {
 
     int count() {
         return packed.position() / BYTES;
+    }
+
+    /** Adds another's steps from one index up to another. */
+    void addAll(Steps other, int from, int to) {
+        packed.put(other.packed.array(), from * BYTES, (to - from) * BYTES);
     }
 
     short ruleOf(int step) {

@@ -14,6 +14,10 @@ for rule = 1, ruleCount do
   stepOf[rule] = algorithms[name](tokens, period, capacity, maxWait, maxUsed, edges)
 end
 
+local RUN, RUN_BYTES = '<HH', 4
+local runAt, totalCount, stepsReplaced = at, 0, 0
+at = at + runCount * RUN_BYTES
+
 -- Most groups are admitted, so each is charged as it is read. If a step does not fit, the earlier ones are undone and
 -- the group starts again as refused, which reads every step and keeps only bans and changes of limit.
 local groupAt, repliedBefore, undo, undoable = at, 0, {}, 0
@@ -30,9 +34,10 @@ while at <= inputBytes do
       values[undo[i]], lives[undo[i]] = undo[i + 1], undo[i + 2]
     end
     if kind == TOTALS then
+      totalCount, stepsReplaced, runAt = unpackFrom(RUN, input, runAt)
       groupAt = groupAt + totalCount * STEP_BYTES
     end
-    at, replied, undoable, refused, onAdmitted = groupAt, repliedBefore, 0, kind ~= TOTALS, nil
+    at, replied, undoable, refused, pendingCount = groupAt, repliedBefore, 0, kind ~= TOTALS, 0
   else
     if value and kind ~= PEEK then
       if ends ~= ENDS_GROUP then
@@ -50,20 +55,19 @@ while at <= inputBytes do
       end
     end
     replied = replied + 1
-    reply[replied] = pack('<Bdddd', refused and 0 or 1, wait, refundToken, remaining, reset)
+    reply[replied] = pack('<Bdddd', refused and 0 or kind == TOTALS and 2 or 1, wait, refundToken, remaining, reset)
     at = at + STEP_BYTES
     if ends == ENDS_GROUP then
-      if onAdmitted then
-        for _, action in ipairs(onAdmitted) do
-          action()
-        end
+      if pendingCount > 0 then
+        holdSteps.enterPending()
       end
       if kind == CHARGE then
         lastRefused = refused
       elseif kind == TOTALS then
-        break
+        totalCount, stepsReplaced, runAt = unpackFrom(RUN, input, runAt)
+        at = at + stepsReplaced * STEP_BYTES
       end
-      groupAt, repliedBefore, undoable, refused, onAdmitted, voided = at, replied, 0, false, nil, false
+      groupAt, repliedBefore, undoable, refused, pendingCount, voided = at, replied, 0, false, 0, false
     end
   end
 end

@@ -12,14 +12,15 @@ local function defineHoldSteps()
       call('DEL', holds.name)
       return
     end
+    local fields = { '', pack(SUMMARY, holds.total, holds.firstLapse, holds.neededUntil) }
     for id, entry in pairs(holds.changed) do
       if entry then
-        call('HSET', holds.name, id, entry)
+        fields[#fields + 1], fields[#fields + 2] = id, entry
       else
         call('HDEL', holds.name, id)
       end
     end
-    call('HSET', holds.name, '', pack(SUMMARY, holds.total, holds.firstLapse, holds.neededUntil))
+    call('HSET', holds.name, unpack(fields))
     call('PEXPIRE', holds.name, lifeMillis)
   end
 
@@ -107,25 +108,34 @@ local function defineHoldSteps()
     return holds
   end
 
-  local function whenAdmitted(action)
-    onAdmitted = onAdmitted or {}
-    onAdmitted[#onAdmitted + 1] = action
+  -- A hold is entered only once its whole group is admitted. Until then its arguments wait in one flat list, since a
+  -- closure or a table for each would cost more than the commands do.
+  local pending, PENDING_FIELDS = {}, 6
+
+  local function take(holds, id, tokens, refundableLimits)
+    local n = pendingCount * PENDING_FIELDS
+    pending[n + 1], pending[n + 2], pending[n + 3] = holds, id, tokens
+    pending[n + 4], pending[n + 5], pending[n + 6] = refundableLimits, at, replied + 1
+    pendingCount = pendingCount + 1
+    return holds.total + tokens
   end
 
-  local function takeTokens(holds, id, cost, limitCount, isAttempt)
-    local stepAt, firstReply = at, replied + 1
-    whenAdmitted(function()
-      local entry = pack(PAIR, now + LEASE, cost)
-      for index = 1, isAttempt and limitCount or 0 do
-        local _, _, period = limitAfter(stepAt, index)
-        local _, _, refundToken, _, reset = unpackFrom('<Bdddd', reply[firstReply + index])
-        entry = entry .. pack(PAIR, period, refundToken)
-        -- The refund is due for as long as the charge counts, however long nobody looks.
-        holds.neededUntil = max(holds.neededUntil, now + reset)
-      end
-      change(holds, id, 0, entry)
-    end)
-    return 0, holds.total + cost
+  local function enter(holds, id, tokens, refundableLimits, stepAt, itsReply)
+    local entry = pack(PAIR, now + LEASE, tokens)
+    for index = 1, refundableLimits do
+      local _, _, period = limitAfter(stepAt, index)
+      local _, _, refundToken, _, reset = unpackFrom('<Bdddd', reply[itsReply + index])
+      entry = entry .. pack(PAIR, period, refundToken)
+      -- The refund is due for as long as the charge counts, however long nobody looks.
+      holds.neededUntil = max(holds.neededUntil, now + reset)
+    end
+    change(holds, id, 0, entry)
+  end
+
+  local function enterPending()
+    for n = 0, (pendingCount - 1) * PENDING_FIELDS, PENDING_FIELDS do
+      enter(unpack(pending, n + 1, n + PENDING_FIELDS))
+    end
   end
 
   -- In the order of HoldStep.java. Each gives its wait, and the tokens held or the places left.
@@ -137,7 +147,7 @@ local function defineHoldSteps()
       if cost == 0 or not admitting then
         return 0, holds.total
       end
-      return takeTokens(holds, id, cost, limitCount, isAttempt)
+      return 0, take(holds, id, cost, isAttempt and limitCount or 0)
     end,
 
     function(holds, id, cost, _, limitCount, isAttempt) -- renew tokens
@@ -146,7 +156,7 @@ local function defineHoldSteps()
         change(holds, id, tokens, pack(PAIR, now + LEASE, tokens) .. entry:sub(PAIR_BYTES + 1))
         voided = isAttempt
       elseif isAttempt then
-        return takeTokens(holds, id, cost, limitCount, true)
+        return 0, take(holds, id, cost, limitCount)
       end
       return 0, holds.total
     end,
@@ -167,10 +177,7 @@ local function defineHoldSteps()
       elseif cost == 0 or not admitting then
         return 0, places - holds.total
       end
-      whenAdmitted(function()
-        change(holds, id, 0, pack(PAIR, now + LEASE, 1))
-      end)
-      return 0, places - holds.total - 1
+      return 0, places - take(holds, id, 1, 0)
     end,
 
     -- Work that is still running takes its place again if that has lapsed, even past the limit.
@@ -188,14 +195,16 @@ local function defineHoldSteps()
     end,
 
     open = open,
+    enterPending = enterPending,
   }
 end
 
-algorithms['hold'] = function(action, id, limitCount, isAttempt, places)
+-- The token that names a hold's charge is the hold's id.
+algorithms['hold'] = function(action, limitCount, isAttempt, places)
   holdSteps = holdSteps or defineHoldSteps()
-  return function(_, key, cost, mayWait)
-    local holds = holdSteps.open(key, limitCount)
-    local wait, count = holdSteps[action](holds, pack('<d', id), cost, mayWait >= 0, limitCount, isAttempt == 1, places)
+  local open, step = holdSteps.open, holdSteps[action]
+  return function(_, key, cost, mayWait, id)
+    local wait, count = step(open(key, limitCount), pack('<d', id), cost, mayWait >= 0, limitCount, isAttempt == 1, places)
     return wait, 0, count, 0
   end
 end

@@ -5,7 +5,7 @@ local call, pack, unpackFrom, format = redis.call, struct.pack, struct.unpack, s
 local floor, min, max = math.floor, math.min, math.max
 
 local input = ARGV[1]
-local callNumber, clientClock, now, graceMillis, wholeKeys, ruleCount, totalCount, at = unpackFrom('<dBddHHH', input)
+local callNumber, clientClock, now, graceMillis, wholeKeys, ruleCount, runCount, at = unpackFrom('<dBddHHH', input)
 
 -- By each key's number; only a key that has changed has a life.
 -- MGET gives nothing for a key of another type, and SET replaces it, so one bad key harms nobody.
@@ -53,8 +53,8 @@ local stepOf, ruleAt, reply, replied = { false }, { false }, { '' }, 0
 -- What the steps of one charge tell each other: the budget's held tokens, and how long a limit is used up for.
 local heldTokens, usedUpFor = 0, 0
 
--- For a group of steps: what to do if it is admitted, and whether the costs of its remaining steps are void.
-local onAdmitted, voided = nil, false
+-- For a group of steps: how many holds it takes if it is admitted, and whether its remaining steps' costs are void.
+local pendingCount, voided = 0, false
 
 -- Runs a command that reads a key. A key of another type gives an empty string, and any other error fails the call.
 local function readAnyType(...)
