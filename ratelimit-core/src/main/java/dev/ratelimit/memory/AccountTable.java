@@ -49,7 +49,16 @@ public final class AccountTable<A extends Account> {
 
     /** Finds or adds an account. It may have to drop others, so the caller holds no account's monitor. */
     public A open(BudgetKey key) {
-        A found = accounts.get(key);
+        return open(key, accounts.get(key));
+    }
+
+    public @Nullable A find(BudgetKey key) {
+        return accounts.get(key);
+    }
+
+    /** As {@link #open(BudgetKey)}, given what {@link #find} has just returned. */
+    public A open(BudgetKey key, @Nullable A known) {
+        A found = known;
         if (bytes.get() > cap.bytes() || (found == null && accounts.mappingCount() >= cap.callers())) {
             evict();
         }

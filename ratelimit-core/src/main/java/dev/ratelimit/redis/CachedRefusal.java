@@ -68,9 +68,9 @@ final class CachedRefusal {
     }
 
     /** Each balance keeps one refusal. Many API keys behind one address each find theirs under the key. */
-    static @Nullable List<ChargeResult> find(List<StoreCharge> charges, List<Balance> balances, long nowMicros) {
-        for (int i = 0; i < balances.size(); i++) {
-            CachedRefusal cached = balances.get(i).refusal();
+    static @Nullable List<ChargeResult> find(List<StoreCharge> charges, @Nullable Balance[] balances, long nowMicros) {
+        for (Balance balance : balances) {
+            CachedRefusal cached = balance == null ? null : balance.refusal();
             List<ChargeResult> repeated = cached == null ? null : cached.repeatedTo(charges, balances, nowMicros);
             if (repeated != null) {
                 return repeated;
@@ -87,7 +87,8 @@ final class CachedRefusal {
      * A flood from a refused address may invent a new API key for each request. A budget that this instance knows
      * nothing of is then left unread, since the request is refused whatever it has left.
      */
-    private @Nullable List<ChargeResult> repeatedTo(List<StoreCharge> charges, List<Balance> balances, long nowMicros) {
+    private @Nullable List<ChargeResult> repeatedTo(
+            List<StoreCharge> charges, @Nullable Balance[] balances, long nowMicros) {
         if (nowMicros < repliedMicros || nowMicros >= untilMicros || charges.size() != results.size()) {
             return null;
         }
@@ -95,9 +96,10 @@ final class CachedRefusal {
         for (int i = 0; i < repeated.length; i++) {
             StoreCharge charge = charges.get(i);
             ChargeResult result = results.get(i);
-            if (balances.get(i).changes() == changes[i] && charge.asksTheSameAs(result.charge())) {
+            Balance balance = balances[i];
+            if (balance != null && balance.changes() == changes[i] && charge.asksTheSameAs(result.charge())) {
                 repeated[i] = result.aged(nowMicros - repliedMicros);
-            } else if (balances.get(i).isUnknown()
+            } else if ((balance == null || balance.isUnknown())
                     && !result.refuses()
                     && charge.compiled() == result.charge().compiled()) {
                 repeated[i] = ChargeResult.unread(charge, ChargeResult.Source.STORE);

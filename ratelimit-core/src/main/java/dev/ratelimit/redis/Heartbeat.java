@@ -66,8 +66,8 @@ final class Heartbeat implements InstanceCount {
     }
 
     @Override
-    public boolean isCountedByAll() {
-        return instanceCounter.isCountedByAll();
+    public boolean isCountedByAll(long nanos) {
+        return instanceCounter.isCountedByAll(nanos);
     }
 
     private void beat(Session session, boolean newConnection) {

@@ -40,8 +40,8 @@ final class InstanceCounter {
         return instances;
     }
 
-    boolean isCountedByAll() {
-        long now = nowMillis();
+    boolean isCountedByAll(long nanos) {
+        long now = TimeUnit.NANOSECONDS.toMillis(nanos);
         return now - answeredMillis <= COUNTED_FOR_MILLIS && now >= countedFromMillis;
     }
 

@@ -4,6 +4,7 @@ import dev.ratelimit.Policy;
 import dev.ratelimit.Store;
 import dev.ratelimit.StoreStatus;
 import dev.ratelimit.memory.AccountTable;
+import dev.ratelimit.memory.BudgetKey;
 import dev.ratelimit.memory.MemoryCap;
 import dev.ratelimit.redis.script.KeyLayout;
 import dev.ratelimit.redis.script.ScriptClock;
@@ -17,6 +18,7 @@ import dev.ratelimit.store.StoreRequest;
 import java.time.Clock;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collection;
 import java.util.List;
 import java.util.Optional;
@@ -30,6 +32,7 @@ import java.util.function.LongSupplier;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Keeps usage in Redis, so that any number of instances share exact limits, and keeps limiting when Redis is down.
@@ -99,27 +102,34 @@ public final class RedisStore implements Store {
     @Override
     public CompletableFuture<List<ChargeResult>> decide(StoreRequest request) {
         startOnFirstUse();
-        List<Balance> opened = balances.open(request.charges());
-        long now = clock.elapsedMicros();
-        boolean charges = request.intent() == StoreRequest.Intent.CHARGE;
-        List<ChargeResult> repeated = charges ? CachedRefusal.find(request.charges(), opened, now) : null;
+        List<StoreCharge> charges = request.charges();
+        // Balances are added only if the request gets further, or a flood of invented keys would fill the table.
+        @Nullable Balance[] known = new Balance[charges.size()];
+        for (int i = 0; i < known.length; i++) {
+            known[i] = balances.find(BudgetKey.of(charges.get(i)));
+        }
+        long nanos = System.nanoTime();
+        long now = clock.elapsedMicros(nanos);
+        boolean isCharge = request.intent() == StoreRequest.Intent.CHARGE;
+        List<ChargeResult> repeated = isCharge ? CachedRefusal.find(charges, known, now) : null;
         if (repeated != null) {
             return CompletableFuture.completedFuture(repeated);
         }
-        ChargeResult[] ahead = charges ? shards.admitAhead(request.charges(), opened) : Shards.NONE_AHEAD;
+        List<Balance> opened = open(charges, known);
+        ChargeResult[] ahead = isCharge ? shards.admitAhead(charges, opened, nanos) : Shards.NONE_AHEAD;
         if (Shards.coversAll(ahead)) {
             return CompletableFuture.completedFuture(List.of(ahead));
         }
         if (!backlog.tryEnter()) {
             shards.refund(ahead);
-            return CompletableFuture.completedFuture(request.charges().stream()
+            return CompletableFuture.completedFuture(charges.stream()
                     .map(charge -> ChargeResult.unread(charge, ChargeResult.Source.UNAVAILABLE))
                     .toList());
         }
         int[] changes = CachedRefusal.changesOf(opened);
         return shards.decide(request, opened, ahead).whenComplete((results, failure) -> {
             backlog.leave();
-            CachedRefusal refusal = failure == null && charges
+            CachedRefusal refusal = failure == null && isCharge
                     ? CachedRefusal.of(results, opened, changes, now, clock::elapsedMicros)
                     : null;
             if (refusal != null) {
@@ -217,6 +227,14 @@ public final class RedisStore implements Store {
             background.shutdown();
             connector.close();
         }
+    }
+
+    private List<Balance> open(List<StoreCharge> charges, @Nullable Balance[] known) {
+        Balance[] opened = new Balance[known.length];
+        for (int i = 0; i < known.length; i++) {
+            opened[i] = balances.open(BudgetKey.of(charges.get(i)), known[i]);
+        }
+        return Arrays.asList(opened);
     }
 
     /** A bean may decide while the application is still starting, before the lifecycle has reached the store. */

@@ -134,8 +134,9 @@ final class Shard implements Batcher.Leftovers {
 
     /** Admits a charge within its policy's tolerance, or returns null if Redis must decide. */
     @Nullable
-    ChargeResult tryAdmitAhead(StoreCharge charge, Balance balance) {
-        return tolerance.tryAdmit(charge, balance);
+    ChargeResult tryAdmitAhead(StoreCharge charge, Balance balance, long nanos) {
+        boolean mayAdmit = isUp() && instanceCount.isCountedByAll(nanos);
+        return mayAdmit ? tolerance.tryAdmit(charge, balance, nanos, clock.nowMicros(nanos)) : null;
     }
 
     void report(Balance balance) {
@@ -156,10 +157,6 @@ final class Shard implements Batcher.Leftovers {
 
     int instances() {
         return instanceCount.instances();
-    }
-
-    int instancesThatCountThisOne() {
-        return instanceCount.isCountedByAll() ? instances() : 0;
     }
 
     /** Among how many instances a policy's budgets are shared in an outage. */

@@ -16,7 +16,11 @@ final class ShardClock {
     }
 
     long nowMicros() {
-        return clock.elapsedMicros() + offsetMicros;
+        return nowMicros(System.nanoTime());
+    }
+
+    long nowMicros(long nanos) {
+        return clock.elapsedMicros(nanos) + offsetMicros;
     }
 
     /** Redis read its clock between the sending and now. The estimate moves only as far as it must to agree. */

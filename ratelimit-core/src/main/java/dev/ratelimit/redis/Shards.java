@@ -29,12 +29,13 @@ final class Shards {
     }
 
     /** For each charge, its result if its tolerance lets this instance admit it, and otherwise null. */
-    ChargeResult[] admitAhead(List<StoreCharge> charges, List<Balance> balances) {
+    ChargeResult[] admitAhead(List<StoreCharge> charges, List<Balance> balances, long nanos) {
         ChargeResult[] results = NONE_AHEAD;
         for (int i = 0; i < charges.size(); i++) {
             StoreCharge charge = charges.get(i);
-            ChargeResult result =
-                    charge.compiled().leastTolerated() == 0 ? null : of(charge).tryAdmitAhead(charge, balances.get(i));
+            ChargeResult result = charge.compiled().leastTolerated() == 0
+                    ? null
+                    : of(charge).tryAdmitAhead(charge, balances.get(i), nanos);
             if (result != null) {
                 results = results == NONE_AHEAD ? new ChargeResult[charges.size()] : results;
                 results[i] = result;

@@ -49,16 +49,16 @@ final class Tolerance {
         this.nextRound = CompletableFuture.delayedExecutor(ROUND_MILLIS, TimeUnit.MILLISECONDS, background);
     }
 
-    /** Returns null if Redis must decide. */
+    /**
+     * Returns null if Redis must decide. The present is given by this JVM's timer and by Redis's clock, since reading
+     * it again for each use would take a third of the time.
+     */
     @Nullable
-    ChargeResult tryAdmit(StoreCharge charge, Balance balance) {
-        int instances = shard.instancesThatCountThisOne();
-        long mayBeAhead =
-                instances == 0 || !batcher.isUp() ? 0 : charge.compiled().leastTolerated() / instances;
-        if (mayBeAhead == 0 || isBehind()) {
+    ChargeResult tryAdmit(StoreCharge charge, Balance balance, long nanos, long now) {
+        long mayBeAhead = charge.compiled().leastTolerated() / shard.instances();
+        if (mayBeAhead == 0 || isBehind(nanos)) {
             return null;
         }
-        long now = shard.nowMicros();
         ChargeResult result;
         boolean isHalfSpent;
         synchronized (balance) {
@@ -71,7 +71,7 @@ final class Tolerance {
             isHalfSpent = 2 * ahead.unsent() >= mayBeAhead;
             if (!ahead.queued) {
                 ahead.queued = true;
-                toReport.add(new Due(balance, System.nanoTime() + REPORT_AFTER_NANOS));
+                toReport.add(new Due(balance, nanos + REPORT_AFTER_NANOS));
                 scheduleRound();
             }
         }
@@ -109,9 +109,9 @@ final class Tolerance {
      * Requests that never wait can leave the reports no CPU. Once those are about to be late, requests ask Redis
      * instead, and their waiting lets the reports catch up.
      */
-    private boolean isBehind() {
+    private boolean isBehind(long nanos) {
         Due oldest = toReport.peek();
-        return oldest != null && System.nanoTime() - oldest.nanos > LATE_NANOS;
+        return oldest != null && nanos - oldest.nanos > LATE_NANOS;
     }
 
     private void scheduleRound() {

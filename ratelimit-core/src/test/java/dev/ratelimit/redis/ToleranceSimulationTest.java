@@ -89,7 +89,7 @@ class ToleranceSimulationTest {
         }
 
         @Override
-        public boolean isCountedByAll() {
+        public boolean isCountedByAll(long nanos) {
             return counted;
         }
 

@@ -37,7 +37,7 @@ class ToleranceTest {
     /** Spares a test the seconds in which instances count each other. */
     private record Counted(int instances) implements InstanceCount {
         @Override
-        public boolean isCountedByAll() {
+        public boolean isCountedByAll(long nanos) {
             return true;
         }
     }

@@ -20,7 +20,12 @@ public record ScriptClock(Clock clock, boolean isClients) {
 
     /** For measuring, here, a wait that the script gave. */
     public long elapsedMicros() {
-        return isClients ? epochMicros() : System.nanoTime() / 1000;
+        return elapsedMicros(System.nanoTime());
+    }
+
+    /** The same, from a reading of {@code System.nanoTime()} that has just been made. */
+    public long elapsedMicros(long nanos) {
+        return isClients ? epochMicros() : nanos / 1000;
     }
 
     /** How much longer than needed keys live. */
