@@ -335,6 +335,7 @@ public final class RateLimiter {
      *
      * @hidden
      */
+    @SuppressWarnings("InvalidBlockTag") // As on Store.
     public Optional<PageStore> sharedPages() {
         return store.sharedPages();
     }

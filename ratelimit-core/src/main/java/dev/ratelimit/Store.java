@@ -12,6 +12,7 @@ import java.util.function.Supplier;
  * Keeps callers' usage. Applications pick {@code RedisStore} or {@code MemoryStore}, hand it to a {@link RateLimiter}
  * and close it when they stop; they neither call nor implement it.
  */
+@SuppressWarnings("InvalidBlockTag") // Javadoc allows @hidden on a method, and Error Prone does not know that.
 public interface Store extends UsageStore, AutoCloseable {
     StoreStatus status();
 
