@@ -6,6 +6,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.function.Supplier;
 import org.springframework.http.HttpHeaders;
+import org.springframework.util.StringUtils;
 
 /** The limit headers on one admitted request's response, from its first stage until it is sent. */
 public final class ShownHeaders {
@@ -76,8 +77,8 @@ public final class ShownHeaders {
         if (lines.isEmpty()) {
             return false;
         }
-        List<String> directives =
-                List.of(String.join(",", lines).toLowerCase(Locale.ROOT).strip().split("\\s*,\\s*"));
+        List<String> directives = List.of(
+                StringUtils.tokenizeToStringArray(String.join(",", lines).toLowerCase(Locale.ROOT), ","));
         return !directives.contains("private")
                 && !directives.contains("no-store")
                 && directives.stream()
