@@ -63,6 +63,6 @@ final class InventedKeys {
     private static double admittedInAnHour(Limit limit) {
         double refilled =
                 (double) limit.tokens() * HOUR.toMillis() / limit.period().toMillis();
-        return Math.max(limit.capacity(), refilled);
+        return Math.max((double) limit.capacity(), refilled);
     }
 }

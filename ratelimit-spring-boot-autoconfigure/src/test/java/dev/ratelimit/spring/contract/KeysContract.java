@@ -25,7 +25,8 @@ import org.springframework.web.bind.annotation.RestController;
 
 /**
  * How keys, plans and costs are read. A stack adds the caller resolver {@code customers}, which calls {@link
- * Api#customer}, the caller resolver {@code unverified}, which takes the parameter appid before authentication, the cost resolver {@code price}, which reads the parameter n, and the handlers /account and /priced.
+ * Api#customer}, the caller resolver {@code unverified}, which takes the parameter appid before authentication,
+ * the cost resolver {@code price}, which reads the parameter n, and the handlers /account and /priced.
  */
 public abstract class KeysContract extends HttpContract {
     private static final Caller ANONYMOUS = Caller.anonymous("127.0.0.1");
