@@ -28,6 +28,9 @@ final class PendingDecision extends CompletableFuture<Decision> {
     /** The most that the limiter takes in one step. */
     static final int MAX_CHARGES = 100;
 
+    /** A timer fires about this late, so a turn that is nearer is kept better by not waiting. */
+    private static final Duration TIMER_SLACK = Duration.ofNanos(50_000);
+
     private static final long HANG_UP_POLL_MILLIS = 500;
 
     private final Admission admission;
@@ -118,7 +121,7 @@ final class PendingDecision extends CompletableFuture<Decision> {
         if (isDone()) {
             leave();
             admission.abandon();
-        } else if (queued == null || !decision.allowed() || decision.delay().isZero()) {
+        } else if (queued == null || !decision.allowed() || decision.delay().compareTo(TIMER_SLACK) < 0) {
             proceed(decision, more);
         } else if (waitForTurn(queued)) {
             CompletableFuture<Decision> turn = new CompletableFuture<>();
