@@ -2,8 +2,9 @@ package dev.ratelimit.spring.autoconfigure;
 
 import dev.ratelimit.RateLimiter;
 import dev.ratelimit.spring.client.ApacheRetries;
+import dev.ratelimit.spring.client.ClientBuilders;
 import dev.ratelimit.spring.client.ClientCustomizer;
-import dev.ratelimit.spring.client.RestClientBuilders;
+import dev.ratelimit.spring.client.ServiceGroups;
 import dev.ratelimit.spring.method.EarlyBeans;
 import dev.ratelimit.spring.method.LimitedMethodsPostProcessor;
 import dev.ratelimit.spring.method.MethodChecks;
@@ -85,10 +86,20 @@ final class CallsConfiguration {
     @Configuration(proxyBeanMethods = false)
     @Conditional(OnEnabled.class)
     @ConditionalOnClass(name = "org.springframework.web.client.RestClient")
-    static final class Streaming {
+    static final class Builders {
         @Bean
-        static RestClientBuilders rateLimitRestClientBuilders(ApplicationContext context) {
-            return new RestClientBuilders(context);
+        static ClientBuilders rateLimitClientBuilders(ApplicationContext context) {
+            return new ClientBuilders(context);
+        }
+    }
+
+    @Configuration(proxyBeanMethods = false)
+    @Conditional(OnEnabled.class)
+    @ConditionalOnClass(name = "org.springframework.web.client.support.RestClientHttpServiceGroupConfigurer")
+    static final class Groups {
+        @Bean
+        ServiceGroups rateLimitServiceGroups() {
+            return new ServiceGroups();
         }
     }
 

@@ -62,7 +62,6 @@ public final class ClientCustomizer implements FactoryBean<Object>, ApplicationC
             if (!call.getMethod().getName().equals("customize")) {
                 return type.getName();
             }
-            // Any interceptor makes a client buffer its request bodies, so none is added where it has no work.
             if (!limits.isEmpty()) {
                 customize(call.getArguments()[0], limits);
             }
@@ -76,14 +75,14 @@ public final class ClientCustomizer implements FactoryBean<Object>, ApplicationC
         if (client instanceof RestClient.Builder builder) {
             builder.requestInterceptors(interceptors -> addOnce(interceptors, new LimitingInterceptor(limits)));
         } else if (client instanceof RestTemplate template) {
-            addOnce(template.getInterceptors(), new LimitingInterceptor(limits));
-            SelectiveInterception.install(template);
+            TemplateLimits.install(template, limits);
         } else if (client instanceof WebClient.Builder builder) {
-            builder.filters(filters -> addOnce(filters, new LimitingFilter(limits)));
+            builder.filters(filters -> addOnce(filters, new LimitingFilter(limits)))
+                    .filters(LimitingFilter::moveToFront);
         }
     }
 
-    private static <T> void addOnce(List<T> chain, T limiting) {
+    static <T> void addOnce(List<T> chain, T limiting) {
         if (chain.stream().noneMatch(limiting.getClass()::isInstance)) {
             chain.add(limiting);
         }

@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.function.BinaryOperator;
+import java.util.stream.Stream;
 import org.springframework.http.HttpHeaders;
 import org.springframework.http.HttpStatusCode;
 
@@ -17,21 +18,27 @@ import org.springframework.http.HttpStatusCode;
 final class OutgoingCall extends Call {
     private static final BinaryOperator<Duration> LONGER = BinaryOperator.maxBy(Comparator.naturalOrder());
 
-    private final long startedNanos = System.nanoTime();
-    private final List<Owed> pausable;
+    /** Asking for a pause takes about this long, so after a shorter wait the decision's own word is as fresh. */
+    private static final Duration ROUND_TRIP = Duration.ofMillis(1);
+
+    private final List<Owed> owed;
+    private volatile long queuedNanos;
     private volatile boolean lostTurn;
 
     OutgoingCall(Admissions shared, List<Owed> owed) {
         super(shared, owed);
-        pausable = owed.stream()
-                .filter(each -> each.policy().policy().isPausable())
-                .toList();
+        this.owed = owed;
     }
 
     @Override
     public CompletableFuture<Decision> admit(Executor executor) {
+        CompletableFuture<Decision> turn = decide(executor);
+        if (turn.isDone() && !hasWaited(decision())) {
+            return turn;
+        }
+        queuedNanos = System.nanoTime();
         CompletableFuture<Decision> result = new CompletableFuture<>();
-        takeTurn(result, executor);
+        awaitTurn(turn, result, executor);
         return result;
     }
 
@@ -39,7 +46,7 @@ final class OutgoingCall extends Call {
     Ending answered(HttpStatusCode status, HttpHeaders headers) {
         Duration pause = status.value() == 429 || status.value() == 503 ? RetryAfter.in(headers) : Duration.ZERO;
         if (!pause.isZero()) {
-            pausable.forEach(each -> limiter.pause(each.policy().name(), each.caller(), pause));
+            pausable().forEach(each -> limiter.pause(each.policy().name(), each.caller(), pause));
         }
         refundIf((policy, caller) -> policy.refundOn().contains(status.value()));
         if (status.value() == 401) {
@@ -54,32 +61,30 @@ final class OutgoingCall extends Call {
         if (!lostTurn) {
             return super.longestWait();
         }
-        long waitedNanos = System.nanoTime() - startedNanos;
-        return pausable.stream()
+        long waitedNanos = System.nanoTime() - queuedNanos;
+        return pausable()
                 .map(each -> each.policy().policy().maxWait().minusNanos(waitedNanos))
                 .reduce(Duration.ZERO, LONGER);
     }
 
     /** A turn may have been taken long before a pause began. If it comes during the pause, the call takes another. */
     @SuppressWarnings("FutureReturnValueIgnored") // Each callback passes its outcome to the result.
-    private void takeTurn(CompletableFuture<Decision> result, Executor executor) {
-        CompletableFuture<Decision> turn = decide(executor);
+    private void awaitTurn(CompletableFuture<Decision> turn, CompletableFuture<Decision> result, Executor executor) {
         result.whenComplete((decision, thrown) -> {
             if (result.isCancelled()) {
                 turn.cancel(false);
                 endAs(Ending.REFUNDED);
             }
         });
-        turn.thenCompose(decision -> decision.allowed() && !decision.delay().isZero()
-                        ? longestPause(executor)
-                        : CompletableFuture.completedFuture(Duration.ZERO))
+        turn.thenCompose(decision ->
+                        hasWaited(decision) ? longestPause(executor) : CompletableFuture.completedFuture(Duration.ZERO))
                 .thenAccept(pause -> {
                     if (pause.isZero() || result.isDone()) {
                         result.complete(decision());
                     } else {
                         lostTurn = true;
                         startOver();
-                        takeTurn(result, executor);
+                        awaitTurn(decide(executor), result, executor);
                     }
                 })
                 .exceptionally(thrown -> {
@@ -88,8 +93,16 @@ final class OutgoingCall extends Call {
                 });
     }
 
+    private static boolean hasWaited(Decision decision) {
+        return decision.allowed() && decision.delay().compareTo(ROUND_TRIP) > 0;
+    }
+
+    private Stream<Owed> pausable() {
+        return owed.stream().filter(each -> each.policy().policy().isPausable());
+    }
+
     private CompletableFuture<Duration> longestPause(Executor executor) {
-        return pausable.stream()
+        return pausable()
                 .map(each -> limiter.pausedFor(each.policy().name(), each.caller(), executor))
                 .reduce(
                         CompletableFuture.completedFuture(Duration.ZERO),

@@ -3,11 +3,11 @@ package dev.ratelimit.spring.client;
 import dev.ratelimit.spring.policy.Calls;
 import dev.ratelimit.spring.policy.CurrentPolicies;
 import dev.ratelimit.spring.policy.KeyedPolicy;
+import dev.ratelimit.spring.policy.PolicySettings;
 import dev.ratelimit.spring.policy.PolicySettings.Configured;
 import dev.ratelimit.spring.policy.UrlPattern;
 import java.net.URI;
-import java.util.LinkedHashMap;
-import java.util.Map;
+import java.util.List;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.context.ApplicationContext;
@@ -38,23 +38,41 @@ final class OutgoingLimits {
         return match(method, url, HttpHeaders.EMPTY) != null;
     }
 
+    /**
+     * The policies of the URL that is sent, or else of the one that the application wrote. A load balancer replaces a
+     * service's name with an address.
+     */
+    @Nullable
+    OutgoingRequest match(HttpMethod method, URI sent, URI written, HttpHeaders headers) {
+        OutgoingRequest outgoing = match(method, sent, headers);
+        return outgoing != null || sent.equals(written) ? outgoing : match(method, written, headers);
+    }
+
     /** Null if the call matches no policy's pattern. */
     @Nullable
     OutgoingRequest match(HttpMethod method, URI url, HttpHeaders headers) {
-        Map<KeyedPolicy, UrlPattern> met = new LinkedHashMap<>();
-        for (Configured given : policies.settings().configured()) {
-            for (UrlPattern pattern : given.urls()) {
-                // A refresh may have removed the policy just now.
-                KeyedPolicy policy = pattern.matches(method.name(), url)
-                        ? policies.get().policies().find(given.policy().name())
-                        : null;
-                if (policy != null) {
-                    met.putIfAbsent(policy, pattern);
-                }
+        PolicySettings settings = policies.settings();
+        OutgoingRequest outgoing = null;
+        for (Configured given : settings.configured()) {
+            UrlPattern pattern = firstMatch(given.urls(), method, url);
+            // A refresh may have removed the policy just now.
+            KeyedPolicy policy = pattern == null
+                    ? null
+                    : policies.get().policies().find(given.policy().id());
+            if (pattern != null && policy != null) {
+                outgoing = outgoing == null ? new OutgoingRequest(url, headers, settings.apiKeyHeader()) : outgoing;
+                outgoing.meet(policy, pattern);
             }
         }
-        return met.isEmpty()
-                ? null
-                : new OutgoingRequest(met, url, headers, policies.settings().apiKeyHeader());
+        return outgoing;
+    }
+
+    private static @Nullable UrlPattern firstMatch(List<UrlPattern> patterns, HttpMethod method, URI url) {
+        for (int i = 0; i < patterns.size(); i++) {
+            if (patterns.get(i).matches(method.name(), url)) {
+                return patterns.get(i);
+            }
+        }
+        return null;
     }
 }

@@ -29,7 +29,7 @@ final class PublisherMethods {
 
     static Object limit(MethodCall target, ReactiveAdapter adapter) {
         boolean skips = target.skipsWhenRefused();
-        Flux<Object> limited = ReactiveCalls.open(target.calls, target)
+        Flux<Object> limited = ReactiveCalls.open(target.calls, () -> target)
                 .flatMapMany(call -> ReactiveCalls.admit(call, target::refusal)
                         .thenMany(Flux.defer(() -> run(target, adapter, call)))
                         .onErrorComplete(thrown -> skips && !call.decision().allowed()));

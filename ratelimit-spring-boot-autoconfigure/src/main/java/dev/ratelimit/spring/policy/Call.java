@@ -45,7 +45,10 @@ public class Call extends Admission {
 
     protected Call(Admissions shared, List<Owed> owed) {
         super(shared);
-        owed.forEach(each -> add(each.policy, each.caller, each.cost));
+        for (int i = 0; i < owed.size(); i++) {
+            Owed each = owed.get(i);
+            add(each.policy, each.caller, each.cost);
+        }
     }
 
     final Call of(Target called) {

@@ -37,7 +37,7 @@ public final class Calls {
     /** The admission of a call that waits on this thread. */
     public Call open(Call.Target target) {
         CurrentRequest request = requestOnThisThread();
-        return target.open(request == null ? elsewhere : onRequestThreads, owedBy(target, request))
+        return target.open(request == null ? elsewhere : onRequestThreads, owedBy(target, target.policies(), request))
                 .of(target);
     }
 
@@ -46,9 +46,10 @@ public final class Calls {
         return target.open(elsewhere, owed).of(target);
     }
 
-    List<Owed> owedBy(Call.Target target, @Nullable CurrentRequest request) {
-        List<Owed> owed = new ArrayList<>();
-        for (KeyedPolicy policy : target.policies()) {
+    List<Owed> owedBy(Call.Target target, List<KeyedPolicy> policies, @Nullable CurrentRequest request) {
+        List<Owed> owed = new ArrayList<>(policies.size());
+        for (int i = 0; i < policies.size(); i++) {
+            KeyedPolicy policy = policies.get(i);
             Mode mode = limiter.modeOf(policy.name());
             try {
                 if (mode != Mode.OFF

@@ -3,8 +3,11 @@ package dev.ratelimit.spring.policy;
 import dev.ratelimit.Decision;
 import dev.ratelimit.Ending;
 import dev.ratelimit.spring.policy.Call.Owed;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Function;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Scheduler;
 import reactor.core.scheduler.Schedulers;
@@ -13,9 +16,42 @@ import reactor.core.scheduler.Schedulers;
 public final class ReactiveCalls {
     private ReactiveCalls() {}
 
-    /** Opens an admission for each subscription. */
-    public static Mono<Call> open(Calls calls, Call.Target target) {
-        return owedBy(calls, target).map(owed -> calls.open(target, owed));
+    /**
+     * Opens an admission for each subscription. One that works for no caller asks for its target anew, since it may be
+     * subscribed to for as long as the application runs, as a scheduled method's is, and must follow a refresh.
+     */
+    public static Mono<Call> open(Calls calls, Supplier<Call.Target> targets) {
+        return ReactiveCalls.<Supplier<Call>>withRequest(calls, request -> {
+                    Call.Target target = targets.get();
+                    List<Owed> owed = calls.owedBy(target, target.policies(), request);
+                    return () -> calls.open(target, owed);
+                })
+                .map(Supplier::get);
+    }
+
+    /**
+     * Opens an admission for each try of one call. A try may start on any thread, so the keys that need the current
+     * request are read now.
+     */
+    public static Function<Call.Target, Mono<Call>> triesOf(Calls calls, Call.Target first) {
+        List<KeyedPolicy> byRequest = first.policies().stream()
+                .filter(policy -> CallKeys.needsRequest(first, policy))
+                .toList();
+        if (byRequest.isEmpty()) {
+            return target -> open(calls, () -> target);
+        }
+        Mono<List<Owed>> known = withRequest(calls, request -> calls.owedBy(first, byRequest, request));
+        return target -> {
+            List<KeyedPolicy> others = new ArrayList<>(target.policies());
+            others.removeAll(byRequest);
+            return known.zipWith(
+                    withRequest(calls, request -> calls.owedBy(target, others, request)), (early, late) -> {
+                        List<Owed> owed = new ArrayList<>(early);
+                        owed.removeIf(each -> !target.policies().contains(each.policy()));
+                        owed.addAll(late);
+                        return calls.open(target, owed);
+                    });
+        };
     }
 
     /** Completes empty when the call may go ahead. A refusal or a cancellation ends the call. */
@@ -33,21 +69,19 @@ public final class ReactiveCalls {
                 });
     }
 
-    private static Mono<List<Owed>> owedBy(Calls calls, Call.Target target) {
+    private static <T> Mono<T> withRequest(Calls calls, Function<@Nullable CurrentRequest, T> reader) {
         CurrentRequest onThread = calls.requestOnThisThread();
         if (onThread != null || Users.onThisThread() != null) {
             // The subscription may come on another thread, or when the server has reused the request for someone else.
             try {
-                return Mono.just(calls.owedBy(target, onThread));
+                return Mono.just(reader.apply(onThread));
             } catch (RuntimeException e) {
                 return Mono.error(e);
             }
         }
         return Mono.deferContextual(context -> {
             CurrentRequest.Reactive request = context.getOrDefault(CurrentRequest.Reactive.class, null);
-            return request == null
-                    ? Mono.just(calls.owedBy(target, null))
-                    : request.whenKnown(() -> calls.owedBy(target, request));
+            return request == null ? Mono.just(reader.apply(null)) : request.whenKnown(() -> reader.apply(request));
         });
     }
 }

@@ -2,14 +2,15 @@ package dev.ratelimit.spring.policy;
 
 import dev.ratelimit.text.Names;
 import java.net.URI;
+import java.nio.charset.StandardCharsets;
 import java.util.Locale;
-import java.util.Map;
 import java.util.Objects;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.AntPathMatcher;
 import org.springframework.util.PatternMatchUtils;
+import org.springframework.util.StringUtils;
 
 /**
  * The outgoing calls that a policy limits, written {@code [METHOD ]scheme://host[:port][/path]}. Each part is matched
@@ -30,8 +31,16 @@ public final class UrlPattern {
     private final @Nullable String method;
     private final String scheme;
     private final String host;
-    private final String port;
+
+    /** Null for any port. */
+    private final @Nullable Integer port;
+
     private final String path;
+
+    /** The path's segments before the first wildcard. They settle most calls, at a fraction of the matcher's cost. */
+    private final String prefix;
+
+    private final boolean takesAllUnderPrefix;
 
     /** Throws {@link IllegalArgumentException} with the remedy if the text is no pattern. */
     public UrlPattern(String text) {
@@ -42,34 +51,65 @@ public final class UrlPattern {
                     + " is not a URL pattern; write one such as https://api.partner.example/**, without a query");
         }
         method = parts.group("method");
-        scheme = parts.group("scheme");
+        scheme = parts.group("scheme").toLowerCase(Locale.ROOT);
         host = parts.group("host").toLowerCase(Locale.ROOT);
-        port = port(parts, scheme);
-        path = Objects.requireNonNullElse(parts.group("path"), "/**");
+        port = "*".equals(parts.group("port")) ? null : effectivePort(portIn(parts));
+        path = Objects.requireNonNullElse(parts.group("path"), "/**").replaceAll("/+", "/");
+        prefix = path.replaceFirst("/[^/]*[*{].*|/$", "");
+        takesAllUnderPrefix = path.equals(prefix + "/**");
     }
 
     public boolean matches(String calledMethod, URI url) {
-        if (!scheme.equalsIgnoreCase(url.getScheme()) || (method != null && !method.equalsIgnoreCase(calledMethod))) {
-            return false;
-        }
-        Matcher called = CALLED.matcher(Objects.requireNonNullElse(url.getRawAuthority(), ""));
-        return called.matches()
-                && PatternMatchUtils.simpleMatch(host, called.group("host").toLowerCase(Locale.ROOT))
-                && (port.equals("*") || port.equals(port(called, scheme)))
-                && PATHS.match(path, pathOf(url));
+        return scheme.equalsIgnoreCase(url.getScheme())
+                && (method == null || method.equalsIgnoreCase(calledMethod))
+                && matchesAuthority(url)
+                && matchesPath(pathOf(url));
     }
 
     public boolean hasVariable(String name) {
         return path.contains("{" + name + "}") || path.contains("{" + name + ":");
     }
 
-    /** The path variables of a URL that {@link #matches}. */
-    public Map<String, String> variables(URI url) {
-        return PATHS.extractUriTemplateVariables(path, pathOf(url));
+    /** A path variable's decoded value in a URL that {@link #matches}. */
+    public @Nullable String variable(String name, URI url) {
+        String encoded = PATHS.extractUriTemplateVariables(path, pathOf(url)).get(name);
+        return encoded == null ? null : StringUtils.uriDecode(encoded, StandardCharsets.UTF_8);
     }
 
-    private static String port(Matcher authority, String scheme) {
-        return Objects.requireNonNullElse(authority.group("port"), scheme.equalsIgnoreCase("https") ? "443" : "80");
+    private boolean matchesAuthority(URI url) {
+        if (url.getHost() != null) {
+            return matchesAuthority(url.getHost(), url.getPort());
+        }
+        Matcher called = CALLED.matcher(Objects.requireNonNullElse(url.getRawAuthority(), ""));
+        return called.matches() && matchesAuthority(called.group("host"), portIn(called));
+    }
+
+    private boolean matchesAuthority(String calledHost, int calledPort) {
+        return (port == null || port == effectivePort(calledPort))
+                && (host.equals(calledHost)
+                        || PatternMatchUtils.simpleMatch(
+                                host,
+                                StringUtils.trimTrailingCharacter(calledHost, '.')
+                                        .toLowerCase(Locale.ROOT)));
+    }
+
+    private boolean matchesPath(String called) {
+        if (!called.startsWith(prefix)
+                || (called.length() > prefix.length() && called.charAt(prefix.length()) != '/')) {
+            // The matcher, like many servers, takes several slashes for one.
+            return called.contains("//") && PATHS.match(path, called);
+        }
+        return takesAllUnderPrefix || path.equals(called) || PATHS.match(path, called);
+    }
+
+    /** As {@link URI#getPort}, which gives -1 if none is written. */
+    private static int portIn(Matcher authority) {
+        String digits = authority.group("port");
+        return digits == null || digits.equals("*") ? -1 : Integer.parseInt(digits);
+    }
+
+    private int effectivePort(int written) {
+        return written >= 0 ? written : scheme.equals("https") ? 443 : 80;
     }
 
     private static String pathOf(URI url) {

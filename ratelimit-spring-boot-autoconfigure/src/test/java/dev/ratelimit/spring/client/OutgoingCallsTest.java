@@ -9,10 +9,13 @@ import dev.ratelimit.spring.OutboundLimitException;
 import dev.ratelimit.spring.testing.SharedAppTest;
 import dev.ratelimit.spring.testing.WebApp;
 import dev.ratelimit.spring.testing.WebApp.Reply;
+import java.io.ByteArrayInputStream;
 import java.net.URI;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
@@ -21,19 +24,30 @@ import org.junit.jupiter.api.Named;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.boot.restclient.RestTemplateBuilder;
-import org.springframework.http.StreamingHttpOutputMessage;
-import org.springframework.http.client.ClientHttpRequest;
+import org.springframework.core.io.InputStreamResource;
+import org.springframework.core.io.Resource;
+import org.springframework.http.client.BufferingClientHttpRequestFactory;
 import org.springframework.http.client.ClientHttpRequestInterceptor;
 import org.springframework.http.client.ClientHttpResponse;
+import org.springframework.http.client.JdkClientHttpRequestFactory;
 import org.springframework.http.client.SimpleClientHttpRequestFactory;
+import org.springframework.http.client.support.HttpRequestWrapper;
 import org.springframework.web.bind.annotation.GetMapping;
+import org.springframework.web.bind.annotation.RequestBody;
 import org.springframework.web.bind.annotation.RequestParam;
 import org.springframework.web.bind.annotation.RestController;
 import org.springframework.web.client.RestClient;
+import org.springframework.web.reactive.function.client.ClientRequest;
+import org.springframework.web.reactive.function.client.ClientResponse;
+import org.springframework.web.reactive.function.client.ExchangeFilterFunction;
 import org.springframework.web.reactive.function.client.WebClient;
 import org.springframework.web.service.annotation.GetExchange;
+import org.springframework.web.service.annotation.PostExchange;
 import org.springframework.web.service.registry.ImportHttpServices;
+import reactor.core.publisher.Mono;
+import reactor.core.scheduler.Schedulers;
 
 class OutgoingCallsTest extends SharedAppTest {
     private final Partner partner = new Partner();
@@ -43,11 +57,14 @@ class OutgoingCallsTest extends SharedAppTest {
         return WebApp.with("""
                         spring.http.clients.imperative.factory: http-components
                         spring.http.clients.reactive.connector: http-components
+                        ratelimit.trusted-proxies: none
                         ratelimit.policies:
                           inbound: { limit: 9/h, key: api-key, paths: /** }
                           partner: { limit: 2/h, urls: "URL/v1/**", refund-on: 502 }
                           shops:   { limit: 1/h, urls: "GET URL/shops/{shop}/**", key: "path:shop+header:X-Token" }
                           each:    { limit: 1/h, urls: "URL/each", key: "param:tenant" }
+                          bulk:    { limit: 9/h, urls: "URL/bulk/**" }
+                          personal: { limit: 9/h, urls: "URL/bulk/personal", key: ip }
                           fast:    { limit: 100/s, urls: "URL/fast" }
                           bursts:  { limit: 5/s Burst 6, urls: "URL/bursts" }
                           daily:   { limit: 1/day, algorithm: fixed-window, max-wait: 0s, urls: "URL/daily" }
@@ -72,14 +89,7 @@ class OutgoingCallsTest extends SharedAppTest {
                 Named.of(
                         "RestTemplate",
                         url -> app.bean(RestTemplateBuilder.class).build().getForObject(url, String.class)),
-                Named.of(
-                        "WebClient",
-                        url -> webClient()
-                                .get()
-                                .uri(url)
-                                .retrieve()
-                                .bodyToMono(String.class)
-                                .block()),
+                Named.of("WebClient", url -> get(webClient(), url)),
                 Named.of("HTTP service", url -> app.bean(Service.class).get(URI.create(url))));
     }
 
@@ -139,21 +149,71 @@ class OutgoingCallsTest extends SharedAppTest {
         assertThat(partner.arrivals).hasSize(3);
     }
 
+    /** A body of unknown length arrives in chunks only if it was not buffered. */
+    @ParameterizedTest
+    @ValueSource(strings = {"/free", "/bulk"})
+    @SuppressWarnings("removal") // Applications still use RestTemplate.
+    void bodiesAreStreamed(String path) {
+        URI url = URI.create(partner.url(path));
+        Supplier<Resource> body = () -> new InputStreamResource(new ByteArrayInputStream(new byte[10]));
+        RestClient.Builder builder = app.bean(RestClient.Builder.class);
+        RestClient derived = builder.build()
+                .mutate()
+                .requestFactory(new JdkClientHttpRequestFactory())
+                .build();
+
+        for (RestClient client : List.of(builder.build(), builder.clone().build(), derived)) {
+            client.post().uri(url).body(body.get()).retrieve().toBodilessEntity();
+        }
+        app.bean(RestTemplateBuilder.class).build().postForObject(url, body.get(), String.class);
+        app.bean(Service.class).post(url, body.get());
+
+        assertThat(partner.arrivals).hasSize(5).allMatch(Partner.Arrival::chunked);
+        assertThat(used("bulk", "")).isEqualTo(path.equals("/bulk") ? 5 : 0);
+    }
+
     @Test
     @SuppressWarnings("removal") // Applications still use RestTemplate.
-    void callsThatNoPolicyCoversStreamTheirBodies() {
-        List<ClientHttpRequest> requests = new ArrayList<>();
-        RestClient.Builder builder = app.bean(RestClient.Builder.class).requestInitializer(requests::add);
-        String url = partner.url("/free");
+    void aTemplateIsChargedOnceHoweverItIsChanged() {
+        List<URI> seen = new ArrayList<>();
+        ClientHttpRequestInterceptor logging = (request, body, execution) -> {
+            seen.add(request.getURI());
+            return execution.execute(request, body);
+        };
+        RestTemplateBuilder builder = app.bean(RestTemplateBuilder.class);
+        var replaced = builder.build();
+        replaced.setRequestFactory(new JdkClientHttpRequestFactory());
+        replaced.setInterceptors(List.of(logging));
+        var wrapped = builder.build();
+        wrapped.setRequestFactory(new BufferingClientHttpRequestFactory(wrapped.getRequestFactory()));
+        wrapped.getInterceptors().add(logging);
+        var customized =
+                builder.customizers(template -> {}).interceptors(logging).build();
 
-        builder.build().post().uri(url).body("a").retrieve().toBodilessEntity();
-        builder.clone().build().post().uri(url).body("a").retrieve().toBodilessEntity();
-        app.bean(RestTemplateBuilder.class)
-                .requestCustomizers(requests::add)
-                .build()
-                .postForObject(url, "a", String.class);
+        for (var template : List.of(replaced, wrapped, customized)) {
+            template.getForObject(partner.url("/bulk"), String.class);
+            template.getForObject(partner.url("/bulk"), String.class);
+        }
+        RestClient.create(customized).get().uri(partner.url("/bulk")).retrieve().toBodilessEntity();
 
-        assertThat(requests).hasSize(3).allMatch(StreamingHttpOutputMessage.class::isInstance);
+        assertThat(seen).hasSize(7);
+        assertThat(used("bulk", "")).isEqualTo(7);
+    }
+
+    @Test
+    void anInterceptorStillGetsTheBufferedResponseThatItAskedFor() {
+        RestClient client = app.bean(RestClient.Builder.class)
+                .bufferContent((url, method) -> true)
+                .requestInterceptor((request, body, next) -> {
+                    ClientHttpResponse response = next.execute(request, body);
+                    assertThat(response.getBody().readAllBytes()).hasSize(2);
+                    return response;
+                })
+                .build();
+
+        assertThat(client.get().uri(partner.url("/bulk")).retrieve().body(String.class))
+                .isEqualTo("ok");
+        assertThat(used("bulk", "")).isEqualTo(1);
     }
 
     @Test
@@ -225,23 +285,121 @@ class OutgoingCallsTest extends SharedAppTest {
                     .toBodilessEntity();
             assertThat(used("shops", parts[0] + "+" + parts[1])).isEqualTo(1);
         }
-        get(partner.url("/each?tenant=a"));
+        get(partner.url("/each?tenant=a b"));
+        restClient()
+                .get()
+                .uri(partner.url("/shops/c d/orders"))
+                .header("X-Token", "x")
+                .retrieve()
+                .toBodilessEntity();
+        assertThat(used("shops", "c d+x")).isEqualTo(1);
+        assertThat(used("each", "a b")).isEqualTo(1);
         get(partner.url("/each"));
         assertThatThrownBy(() -> get(partner.url("/each?other=b"))).isInstanceOf(OutboundLimitException.class);
     }
 
+    @SuppressWarnings("removal") // Applications still use RestTemplate.
+    Stream<Named<Consumer<String>>> clientsThatTryThreeTimes() {
+        ClientHttpRequestInterceptor interceptor = (request, body, next) -> {
+            next.execute(request, body).close();
+            next.execute(request, body).close();
+            return next.execute(request, body);
+        };
+        ExchangeFilterFunction filter = (request, next) -> next.exchange(request)
+                .flatMap(ClientResponse::releaseBody)
+                .repeat(1)
+                .then(Mono.defer(() -> next.exchange(request)));
+        return Stream.of(
+                Named.of(
+                        "RestClient",
+                        url -> get(
+                                app.bean(RestClient.Builder.class)
+                                        .requestInterceptor(interceptor)
+                                        .build(),
+                                url)),
+                Named.of(
+                        "a derived RestClient",
+                        url -> get(
+                                restClient()
+                                        .mutate()
+                                        .requestInterceptor(interceptor)
+                                        .build(),
+                                url)),
+                Named.of("RestTemplate", url -> {
+                    var template = app.bean(RestTemplateBuilder.class).build();
+                    template.getInterceptors().add(interceptor);
+                    template.getForObject(url, String.class);
+                }),
+                Named.of("a RestTemplate with a new factory", url -> {
+                    var template = app.bean(RestTemplateBuilder.class).build();
+                    template.setRequestFactory(new JdkClientHttpRequestFactory());
+                    template.getInterceptors().add(interceptor);
+                    template.getForObject(url, String.class);
+                }),
+                Named.of(
+                        "WebClient",
+                        url -> get(
+                                app.bean(WebClient.Builder.class).filter(filter).build(), url)),
+                Named.of(
+                        "a derived WebClient",
+                        url -> get(
+                                webClient()
+                                        .mutate()
+                                        .filters(all -> all.add(0, (request, next) -> next.exchange(request)))
+                                        .filter(filter)
+                                        .build(),
+                                url)));
+    }
+
+    @ParameterizedTest
+    @MethodSource("clientsThatTryThreeTimes")
+    void eachTryOfAnInterceptorOrAFilterIsCharged(Consumer<String> client) {
+        assertThatThrownBy(() -> client.accept(partner.url("/v1/a"))).isInstanceOf(OutboundLimitException.class);
+
+        assertThat(partner.arrivals).hasSize(2);
+    }
+
     @Test
-    void eachTryOfAnInterceptorInFrontIsCharged() {
-        RestClient retrying = app.bean(RestClient.Builder.class)
-                .requestInterceptors(all -> all.add(0, (request, body, next) -> {
-                    next.execute(request, body).close();
-                    return next.execute(request, body);
-                }))
+    void aCallIsMatchedAsItIsSentOrElseAsItWasWrittenAndItsKeyIsReadAsItIsSent() {
+        URI chosen = URI.create(partner.url("/shops/s/orders"));
+        RestClient blocking = app.bean(RestClient.Builder.class)
+                .requestInterceptor((request, body, next) -> {
+                    request.getHeaders().set("X-Token", "blocking");
+                    return next.execute(
+                            new HttpRequestWrapper(request) {
+                                @Override
+                                public URI getURI() {
+                                    return request.getURI().getPath().equals("/bulk")
+                                            ? URI.create(partner.url("/free"))
+                                            : chosen;
+                                }
+                            },
+                            body);
+                })
+                .build();
+        WebClient reactive = app.bean(WebClient.Builder.class)
+                .filter((request, next) -> next.exchange(ClientRequest.from(request)
+                        .header("X-Token", "reactive")
+                        .url(request.url().getPath().equals("/bulk") ? URI.create(partner.url("/free")) : chosen)
+                        .build()))
                 .build();
 
-        retrying.get().uri(partner.url("/v1/a")).retrieve().toBodilessEntity();
+        for (String path : List.of("/free", "/bulk")) {
+            get(blocking, partner.url(path));
+            get(reactive, partner.url(path));
+        }
 
-        assertThat(used("partner", "")).isEqualTo(2);
+        assertThat(List.of(used("shops", "s+blocking"), used("shops", "s+reactive"), used("bulk", "")))
+                .containsExactly(1L, 1L, 2L);
+    }
+
+    @Test
+    void aTryOnAnotherThreadIsChargedToTheInboundCaller() {
+        assertThat(app.get("/later?url=" + partner.url("/bulk/personal"), "X-API-Key", "k")
+                        .status())
+                .isEqualTo(200);
+
+        assertThat(List.of(used("personal", "127.0.0.1"), used("bulk", ""))).containsExactly(1L, 1L);
     }
 
     @Test
@@ -270,7 +428,15 @@ class OutgoingCallsTest extends SharedAppTest {
     }
 
     private String get(String url) {
-        return restClient().get().uri(url).retrieve().body(String.class);
+        return get(restClient(), url);
+    }
+
+    private static String get(RestClient client, String url) {
+        return client.get().uri(url).retrieve().body(String.class);
+    }
+
+    private static String get(WebClient client, String url) {
+        return client.get().uri(url).retrieve().bodyToMono(String.class).block();
     }
 
     private RestClient restClient() {
@@ -284,15 +450,27 @@ class OutgoingCallsTest extends SharedAppTest {
     interface Service {
         @GetExchange
         String get(URI url);
+
+        @PostExchange
+        String post(URI url, @RequestBody Resource body);
     }
 
     @RestController
     @ImportHttpServices(Service.class)
     static class Api {
         private final RestClient client;
+        private final WebClient onAnotherThread;
 
-        Api(RestClient.Builder builder) {
+        Api(RestClient.Builder builder, WebClient.Builder reactive) {
             client = builder.build();
+            onAnotherThread = reactive.filter((request, next) ->
+                            Mono.defer(() -> next.exchange(request)).subscribeOn(Schedulers.parallel()))
+                    .build();
+        }
+
+        @GetMapping("/later")
+        String later(@RequestParam String url) {
+            return get(onAnotherThread, url);
         }
 
         @GetMapping("/proxy")

@@ -14,7 +14,7 @@ import java.util.concurrent.CopyOnWriteArrayList;
 
 /** Someone else's API, which notes when each call arrives. */
 final class Partner implements AutoCloseable {
-    record Arrival(String path, long millis, int status) {}
+    record Arrival(String path, long millis, int status, boolean chunked) {}
 
     private record Answer(int status, List<String> headers) {}
 
@@ -30,7 +30,12 @@ final class Partner implements AutoCloseable {
         }
         server.createContext("/", exchange -> {
             Answer answer = Objects.requireNonNullElse(answers.poll(), new Answer(200, List.of()));
-            arrivals.add(new Arrival(exchange.getRequestURI().getPath(), System.nanoTime() / 1_000_000, answer.status));
+            exchange.getRequestBody().readAllBytes();
+            arrivals.add(new Arrival(
+                    exchange.getRequestURI().getPath(),
+                    System.nanoTime() / 1_000_000,
+                    answer.status,
+                    exchange.getRequestHeaders().containsKey("Transfer-Encoding")));
             for (int i = 0; i < answer.headers.size(); i += 2) {
                 exchange.getResponseHeaders().set(answer.headers.get(i), answer.headers.get(i + 1));
             }

@@ -20,6 +20,18 @@ class UrlPatternTest {
             https://*.a.example/**     | https://eu.api.a.example/x           | true
             https://*.a.example/**     | https://other.example/?x=.a.example/ | false
             https://a.example/v1/*     | https://a.example/v1/x/y             | false
+            https://a.example/v1/**    | https://a.example/v1                 | true
+            https://a.example/v1/**    | https://a.example/v10/x              | false
+            https://a.example/v1/**    | https://a.example//v1//x             | true
+            https://a.example//v1/x    | https://a.example/v1/x               | true
+            https://a.example/v1/x     | https://a.example/v1/x/y             | false
+            https://a.example/v1/      | https://a.example/v1/                | true
+            https://a.example/         | https://a.example/v1                 | false
+            https://a.example/v*/x     | https://a.example/v2/x               | true
+            https://a.example/v1/{id}  | https://a.example/v1/7               | true
+            https://a.example/**/x     | https://a.example/v1/y               | false
+            HTTPS://a.example:443      | https://a.example/x                  | true
+            http://my_api/**           | http://my_api:8080/x                 | false
             http://my_api:8080/**      | http://my_api:8080/x                 | true
             http://[::1]:8080/**       | http://[::1]:8080/x                  | true
             POST https://a.example/**  | https://a.example/                   | false
