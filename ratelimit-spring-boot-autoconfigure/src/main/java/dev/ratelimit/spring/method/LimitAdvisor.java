@@ -1,8 +1,10 @@
 package dev.ratelimit.spring.method;
 
+import dev.ratelimit.spring.policy.Annotations;
 import dev.ratelimit.spring.policy.Calls;
 import dev.ratelimit.spring.policy.CurrentPolicies;
 import dev.ratelimit.spring.policy.CurrentRequest;
+import dev.ratelimit.spring.policy.MethodLimits;
 import java.lang.reflect.Method;
 import java.util.List;
 import java.util.Map;
@@ -21,8 +23,37 @@ import org.springframework.core.ReactiveAdapter;
 
 /** Intercepts the limited methods of one bean. */
 final class LimitAdvisor extends StaticMethodMatcherPointcut implements PointcutAdvisor, MethodInterceptor {
-    private record Intercepted(
-            LimitedMethod limited, @Nullable ReactiveAdapter publisher) {}
+    private record Compiled(Annotations by, MethodLimits limits) {}
+
+    private final class Intercepted {
+        final LimitedMethod limited;
+        final @Nullable ReactiveAdapter publisher;
+        private volatile @Nullable Compiled compiled;
+
+        Intercepted(LimitedMethod limited) {
+            this.limited = limited;
+            publisher = MethodCall.publisherOf(limited.method());
+        }
+
+        MethodCall callOf(MethodInvocation invocation) {
+            return new MethodCall(limited, limits(), invocation, calls.get());
+        }
+
+        /** They are kept until a refresh replaces the annotations. */
+        private MethodLimits limits() {
+            Annotations current = policies.get().get().annotations();
+            Compiled known = compiled;
+            if (known == null || known.by != current) {
+                known = new Compiled(
+                        current,
+                        limited.kind() == LimitedMethod.Kind.HANDLER
+                                ? current.of(limited.type(), limited.method(), limited.method()::getName)
+                                : current.ofCall(limited.type(), limited.method()));
+                compiled = known;
+            }
+            return known.limits;
+        }
+    }
 
     private final Map<Method, Optional<Intercepted>> byCalled = new ConcurrentHashMap<>();
     private final List<Class<?>> types;
@@ -67,8 +98,9 @@ final class LimitAdvisor extends StaticMethodMatcherPointcut implements Pointcut
                 return invocation.proceed();
             }
         }
-        MethodCall call = new MethodCall(limited, policies.get().get().annotations(), invocation, calls.get());
-        return intercepted.publisher == null ? call.run() : PublisherMethods.limit(call, intercepted.publisher);
+        return intercepted.publisher == null
+                ? intercepted.callOf(invocation).run()
+                : PublisherMethods.limit(() -> intercepted.callOf(invocation), intercepted.publisher);
     }
 
     private Optional<Intercepted> find(Method called) {
@@ -79,6 +111,6 @@ final class LimitAdvisor extends StaticMethodMatcherPointcut implements Pointcut
                         .findFirst()
                         .map(type ->
                                 methods.getOrDefault(called, methods.get(AopUtils.getMostSpecificMethod(called, type))))
-                        .map(limited -> new Intercepted(limited, MethodCall.publisherOf(limited.method()))));
+                        .map(Intercepted::new));
     }
 }

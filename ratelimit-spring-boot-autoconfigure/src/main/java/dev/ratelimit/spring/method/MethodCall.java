@@ -6,7 +6,6 @@ import dev.ratelimit.Ending;
 import dev.ratelimit.RateLimitExceededException;
 import dev.ratelimit.spring.OutboundLimitException;
 import dev.ratelimit.spring.method.LimitedMethod.Kind;
-import dev.ratelimit.spring.policy.Annotations;
 import dev.ratelimit.spring.policy.Call;
 import dev.ratelimit.spring.policy.Calls;
 import dev.ratelimit.spring.policy.Key;
@@ -36,13 +35,11 @@ final class MethodCall implements Call.Target {
     private final LimitedMethod limited;
     private final MethodLimits limits;
 
-    MethodCall(LimitedMethod limited, Annotations annotations, MethodInvocation invocation, Calls calls) {
+    MethodCall(LimitedMethod limited, MethodLimits limits, MethodInvocation invocation, Calls calls) {
         this.limited = limited;
         this.invocation = invocation;
         this.calls = calls;
-        limits = limited.kind() == Kind.HANDLER
-                ? annotations.of(limited.type(), limited.method(), limited.method()::getName)
-                : annotations.ofCall(limited.type(), limited.method());
+        this.limits = limits;
     }
 
     /** The adapter for what the rest of the proxy returns, if that runs only once it is subscribed to. */

@@ -5,6 +5,7 @@ import dev.ratelimit.spring.policy.Call;
 import dev.ratelimit.spring.policy.ReactiveCalls;
 import java.lang.reflect.Method;
 import java.util.Objects;
+import java.util.function.Supplier;
 import org.reactivestreams.Publisher;
 import org.springframework.aop.ProxyMethodInvocation;
 import org.springframework.core.MethodParameter;
@@ -27,9 +28,10 @@ final class PublisherMethods {
                 ReactiveAdapterRegistry.getSharedInstance().getAdapter(flow ? Flux.class : Mono.class));
     }
 
-    static Object limit(MethodCall target, ReactiveAdapter adapter) {
+    static Object limit(Supplier<MethodCall> underCurrentLimits, ReactiveAdapter adapter) {
+        MethodCall target = underCurrentLimits.get();
         boolean skips = target.skipsWhenRefused();
-        Flux<Object> limited = ReactiveCalls.open(target.calls, () -> target)
+        Flux<Object> limited = ReactiveCalls.open(target.calls, underCurrentLimits::get)
                 .flatMapMany(call -> ReactiveCalls.admit(call, target::refusal)
                         .thenMany(Flux.defer(() -> run(target, adapter, call)))
                         .onErrorComplete(thrown -> skips && !call.decision().allowed()));

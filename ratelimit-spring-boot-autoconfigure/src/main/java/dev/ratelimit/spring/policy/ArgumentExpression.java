@@ -2,12 +2,13 @@ package dev.ratelimit.spring.policy;
 
 import dev.ratelimit.text.Names;
 import java.lang.reflect.Method;
-import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.BeanFactory;
 import org.springframework.context.expression.BeanFactoryResolver;
-import org.springframework.context.expression.MethodBasedEvaluationContext;
 import org.springframework.core.DefaultParameterNameDiscoverer;
 import org.springframework.core.ParameterNameDiscoverer;
 import org.springframework.expression.ParseException;
@@ -32,6 +33,9 @@ final class ArgumentExpression {
     /** Lends its accessors, with their reflection caches, to each evaluation. */
     private final StandardEvaluationContext shared = new StandardEvaluationContext();
 
+    /** Each name that an argument has, such as {@code order}, {@code p0} and {@code a0}, with its position. */
+    private final Map<String, Integer> positions = new LinkedHashMap<>();
+
     private final Method method;
     private final String where;
     private final SpelExpression expression;
@@ -48,6 +52,14 @@ final class ArgumentExpression {
             throw new InvalidSettingException(
                     where, "the method has no arguments for " + Names.quote(text) + " to read");
         }
+        String[] names = NAMES.getParameterNames(method);
+        for (int i = 0; i < (names == null ? method.getParameterCount() : names.length); i++) {
+            if (names != null) {
+                positions.put(names[i], i);
+            }
+            positions.putIfAbsent("p" + i, i);
+            positions.putIfAbsent("a" + i, i);
+        }
         check(expression.getAST(), false, false);
         shared.setBeanResolver(new BeanFactoryResolver(beans));
     }
@@ -55,7 +67,13 @@ final class ArgumentExpression {
     /** Null also where the expression meets a null on its way, as {@code #login.username} does without a body. */
     @Nullable
     Object valueFor(@Nullable Object[] arguments) {
-        StandardEvaluationContext context = new MethodBasedEvaluationContext(method, method, arguments, NAMES);
+        // Spring's MethodBasedEvaluationContext would look up and copy all the names on every call.
+        StandardEvaluationContext context = new StandardEvaluationContext() {
+            @Override
+            public @Nullable Object lookupVariable(String name) {
+                return arguments[Objects.requireNonNull(positions.get(name))];
+            }
+        };
         shared.applyDelegatesTo(context);
         try {
             return ObjectUtils.unwrapOptional(expression.getValue(context));
@@ -94,15 +112,7 @@ final class ArgumentExpression {
     }
 
     private List<String> variables() {
-        String[] names = NAMES.getParameterNames(method);
-        List<String> variables = new ArrayList<>();
-        for (int i = 0; i < (names == null ? method.getParameterCount() : names.length); i++) {
-            if (names != null) {
-                variables.add("#" + names[i]);
-            }
-            variables.addAll(List.of("#p" + i, "#a" + i));
-        }
-        return variables;
+        return positions.keySet().stream().map(name -> "#" + name).toList();
     }
 
     @Override
