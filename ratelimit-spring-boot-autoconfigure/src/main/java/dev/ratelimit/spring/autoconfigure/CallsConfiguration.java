@@ -14,7 +14,6 @@ import dev.ratelimit.spring.policy.CurrentRequest;
 import dev.ratelimit.spring.policy.InvalidSettingException;
 import dev.ratelimit.spring.policy.PolicySettings.Configured;
 import org.springframework.beans.factory.SmartInitializingSingleton;
-import org.springframework.beans.factory.support.BeanDefinitionBuilder;
 import org.springframework.beans.factory.support.BeanDefinitionRegistry;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.context.ApplicationContext;
@@ -115,9 +114,7 @@ final class CallsConfiguration {
             for (String type : ClientCustomizer.types(loader)) {
                 registry.registerBeanDefinition(
                         "rateLimit" + ClassUtils.getShortName(type),
-                        BeanDefinitionBuilder.rootBeanDefinition(ClientCustomizer.class)
-                                .addConstructorArgValue(type)
-                                .getBeanDefinition());
+                        ClientCustomizer.definition(ClassUtils.resolveClassName(type, loader)));
             }
         }
     }

@@ -6,8 +6,11 @@ import org.aopalliance.intercept.MethodInterceptor;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.framework.ProxyFactory;
 import org.springframework.beans.factory.FactoryBean;
+import org.springframework.beans.factory.config.BeanDefinition;
+import org.springframework.beans.factory.support.RootBeanDefinition;
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.ApplicationContextAware;
+import org.springframework.core.ResolvableType;
 import org.springframework.util.ClassUtils;
 import org.springframework.web.client.RestClient;
 import org.springframework.web.client.RestTemplate;
@@ -17,7 +20,7 @@ import org.springframework.web.reactive.function.client.WebClient;
  * Makes one of Boot's customizers, through which its builders and HTTP service clients get the limits. Boot 3 and 4
  * keep those interfaces in different packages, so they are implemented by name.
  */
-public final class ClientCustomizer implements FactoryBean<Object>, ApplicationContextAware {
+public final class ClientCustomizer<T> implements FactoryBean<T>, ApplicationContextAware {
     private static final List<String> TYPES = List.of(
             "org.springframework.boot.restclient.RestClientCustomizer",
             "org.springframework.boot.restclient.RestTemplateCustomizer",
@@ -26,11 +29,19 @@ public final class ClientCustomizer implements FactoryBean<Object>, ApplicationC
             "org.springframework.boot.web.client.RestTemplateCustomizer",
             "org.springframework.boot.web.reactive.function.client.WebClientCustomizer");
 
-    private final Class<?> type;
+    private final Class<T> type;
     private @Nullable ApplicationContext context;
 
-    public ClientCustomizer(String type) {
-        this.type = ClassUtils.resolveClassName(type, null);
+    public ClientCustomizer(Class<T> type) {
+        this.type = type;
+    }
+
+    /** In AOT mode Spring knows what a factory bean makes only from its generic type, so the definition states that. */
+    public static BeanDefinition definition(Class<?> type) {
+        RootBeanDefinition definition = new RootBeanDefinition(ClientCustomizer.class);
+        definition.setTargetType(ResolvableType.forClassWithGenerics(ClientCustomizer.class, type));
+        definition.getConstructorArgumentValues().addIndexedArgumentValue(0, type);
+        return definition;
     }
 
     /** The customizers that this application's Boot has. Boot 3 has them all, also for clients that are missing. */
@@ -56,7 +67,7 @@ public final class ClientCustomizer implements FactoryBean<Object>, ApplicationC
     }
 
     @Override
-    public Object getObject() {
+    public T getObject() {
         OutgoingLimits limits = new OutgoingLimits(Objects.requireNonNull(context));
         return ProxyFactory.getProxy(type, (MethodInterceptor) call -> {
             if (!call.getMethod().getName().equals("customize")) {
