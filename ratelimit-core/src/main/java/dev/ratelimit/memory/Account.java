@@ -74,6 +74,13 @@ public class Account {
         return Math.max(latest, Math.max(holds == null ? 0 : holds.expiry(), places == null ? 0 : places.expiry()));
     }
 
+    /** Called under its monitor, just before the table drops it. */
+    protected void dropping() {}
+
+    protected final boolean isDropped() {
+        return closed;
+    }
+
     /** Whether forgetting it now would lose usage that is counted nowhere else. */
     protected boolean isOnlyRecord(long now) {
         return expiry() > now;

@@ -209,6 +209,7 @@ public final class AccountTable<A extends Account> {
     }
 
     private void drop(Account account) {
+        account.dropping();
         account.closed = true;
         accounts.remove(account.key(), account);
         recount(account);

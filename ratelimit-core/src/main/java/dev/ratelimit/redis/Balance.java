@@ -121,15 +121,19 @@ final class Balance extends Account {
      * caller would still have the whole tolerance left. Returns null if Redis must decide.
      */
     @Nullable
-    ChargeResult spendAhead(StoreCharge charge, long mayBeAhead, long now) {
+    ChargeResult spendAhead(StoreCharge charge, long mayBeAhead, long askedMicros) {
+        // Threads read the clock before they take the monitor. One that is overtaken must not date the unsent tokens
+        // back to a window that has ended, where Redis would not count them.
+        long now = Math.max(toldAtMicros, ahead == null ? askedMicros : ahead.notBeforeLast(askedMicros));
         CompiledPolicy policy = charge.compiled();
         long spent = (ahead == null ? 0 : ahead.total()) + charge.cost();
         boolean isCurrent = toldOf == policy
+                && !isDropped()
                 && now - toldAtMicros < FRESH_MICROS
                 && instances == 0
                 && unreported == null
                 && sequence > distrustedUpTo;
-        if (!isCurrent || spent > mayBeAhead || (ahead != null && !ahead.canAddAt(now))) {
+        if (!isCurrent || spent > mayBeAhead || (ahead != null && !ahead.canAdd(policy, now))) {
             return null;
         }
         LimitResult[] estimates = new LimitResult[policy.limits().size()];
@@ -141,7 +145,7 @@ final class Balance extends Account {
             }
         }
         ahead = ahead == null ? new SpentAhead() : ahead;
-        ahead.add(charge.cost(), policy.limits(), now);
+        ahead.add(charge.cost(), policy, now);
         if (refusal != null && !charge.policy().isGlobal()) {
             changed();
         }
@@ -172,9 +176,7 @@ final class Balance extends Account {
 
     /** Gives what has been spent ahead and not yet sent, if anything. */
     Command.@Nullable Spend sendSpentAhead() {
-        return ahead == null || toldOf == null || ahead.unsent() == 0
-                ? null
-                : ahead.send(StoreCharge.of(toldOf, key().caller(), 0));
+        return ahead == null || ahead.unsent() == 0 ? null : ahead.send(key().caller());
     }
 
     /** Takes note of Redis's reply to a spend, which is null if an outage came first. */
@@ -324,6 +326,13 @@ final class Balance extends Account {
         return unreported != null || (ahead != null && ahead.total() > 0)
                 ? Long.MAX_VALUE
                 : Math.max(super.expiry(), rankedUntil());
+    }
+
+    @Override
+    protected void dropping() {
+        if (ahead != null && ahead.queuedIn != null && ahead.unsent() > 0) {
+            ahead.queuedIn.reportSoon(this);
+        }
     }
 
     @Override

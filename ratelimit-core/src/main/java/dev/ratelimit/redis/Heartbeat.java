@@ -50,6 +50,10 @@ final class Heartbeat implements InstanceCount {
         beat(session, reconnected);
     }
 
+    void prepareToLeave() {
+        instanceCounter.prepareToLeave();
+    }
+
     void leave(Session session) {
         instanceCounter.leave(session);
     }

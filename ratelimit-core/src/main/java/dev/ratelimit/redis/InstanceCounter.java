@@ -71,8 +71,12 @@ final class InstanceCounter {
         instances = complete ? counted : Math.max(instances, counted);
     }
 
-    void leave(Session session) {
+    /** From now on it is not {@linkplain #isCountedByAll counted by all}, and so spends nothing ahead. */
+    void prepareToLeave() {
         answeredMillis = nowMillis() - ROUND_MILLIS;
+    }
+
+    void leave(Session session) {
         call(session, false, true);
     }
 

@@ -232,6 +232,8 @@ final class Link {
 
     /** Refunds and reports that are still due go first. */
     private void leave(Session session) {
+        // Requests that went on spending ahead would keep the reports from ever being done.
+        heartbeat.prepareToLeave();
         CompletableFuture.anyOf(
                         tolerance
                                 .reportAll()

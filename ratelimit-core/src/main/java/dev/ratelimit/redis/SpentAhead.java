@@ -2,18 +2,24 @@ package dev.ratelimit.redis;
 
 import dev.ratelimit.redis.script.Command;
 import dev.ratelimit.store.CompiledLimit;
+import dev.ratelimit.store.CompiledPolicy;
 import dev.ratelimit.store.StoreCharge;
 import java.util.List;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What an instance has admitted on one budget within its tolerance, and Redis has yet to confirm. The balance's monitor
  * guards it.
  */
 final class SpentAhead {
-    static final int BYTES = 56;
+    static final int BYTES = 64;
 
     /** Not yet sent. */
     private long unsent;
+
+    /** What the unsent tokens were admitted under. The caller's next request may be on another plan. */
+    private @Nullable CompiledPolicy policy;
 
     private long firstMicros;
     private long lastMicros;
@@ -23,8 +29,9 @@ final class SpentAhead {
 
     private long unconfirmed;
 
-    /** Whether the balance is in the queue of those that are to be reported. */
-    boolean queued;
+    /** Whose queue of budgets to report the balance is in, if any. */
+    @Nullable
+    Tolerance queuedIn;
 
     long total() {
         return unsent + unconfirmed;
@@ -34,13 +41,20 @@ final class SpentAhead {
         return unsent;
     }
 
-    /** A report goes to one window, so tokens of the next must wait for it to leave. */
-    boolean canAddAt(long now) {
-        return unsent == 0 || now < windowEnd;
+    /** The moment itself, or that of the last unsent token if that is later. */
+    long notBeforeLast(long micros) {
+        return unsent == 0 ? micros : Math.max(micros, lastMicros);
     }
 
-    void add(long tokens, List<CompiledLimit> limits, long now) {
+    /** A report goes to one window of one plan's limits, so other tokens must wait for it to leave. */
+    boolean canAdd(CompiledPolicy under, long now) {
+        return unsent == 0 || (under == policy && now < windowEnd);
+    }
+
+    void add(long tokens, CompiledPolicy under, long now) {
         if (unsent == 0) {
+            List<CompiledLimit> limits = under.limits();
+            policy = under;
             firstMicros = now;
             windowEnd = Long.MAX_VALUE;
             for (int i = 0; i < limits.size(); i++) {
@@ -60,7 +74,8 @@ final class SpentAhead {
     }
 
     /** Gives the unsent tokens as a command, and counts them as unconfirmed. */
-    Command.Spend send(StoreCharge budget) {
+    Command.Spend send(String caller) {
+        StoreCharge budget = StoreCharge.of(Objects.requireNonNull(policy), caller, 0);
         Command.Spend spend = new Command.Spend(budget, unsent, lastMicros);
         unconfirmed += unsent;
         unsent = 0;

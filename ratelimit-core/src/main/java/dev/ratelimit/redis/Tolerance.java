@@ -36,6 +36,9 @@ final class Tolerance {
     /** In the order in which they fall due. It keeps a balance that the table drops, until that has been reported. */
     private final Queue<Due> toReport = new ConcurrentLinkedQueue<>();
 
+    /** Balances that a full table has dropped with tokens unsent. Their successors know nothing of those. */
+    private final Queue<Balance> dropped = new ConcurrentLinkedQueue<>();
+
     private final AtomicBoolean roundIsComing = new AtomicBoolean();
 
     private record Due(Balance balance, long nanos) {}
@@ -69,8 +72,8 @@ final class Tolerance {
             }
             // Reporting at half lets the other half serve requests while the report is on its way.
             isHalfSpent = 2 * ahead.unsent() >= mayBeAhead;
-            if (!ahead.queued) {
-                ahead.queued = true;
+            if (ahead.queuedIn == null) {
+                ahead.queuedIn = this;
                 toReport.add(new Due(balance, nanos + REPORT_AFTER_NANOS));
                 scheduleRound();
             }
@@ -94,8 +97,17 @@ final class Tolerance {
     /** Reports on one budget now. What is submitted afterwards runs after it. */
     void report(Balance balance) {
         List<Sent> sent = new ArrayList<>(1);
+        enqueueDropped(sent);
         enqueue(balance, sent);
         send(sent, () -> {});
+    }
+
+    /**
+     * Has a dropped balance reported before Redis is next asked about any tolerant budget. Otherwise its successor
+     * would be told a balance without these tokens, and spend a whole part on top of them.
+     */
+    void reportSoon(Balance balance) {
+        dropped.add(balance);
     }
 
     /** Reports on every budget, whether or not it is due. */
@@ -130,18 +142,26 @@ final class Tolerance {
     private void round(boolean everything, Runnable whenDone) {
         List<Sent> sent = new ArrayList<>();
         long now = System.nanoTime();
-        int work = 0;
+        int work = enqueueDropped(sent);
         for (Due due;
                 work < CallPacing.MAX_WORK_IN_FLIGHT
                         && (due = toReport.peek()) != null
                         && (everything || now - due.nanos >= 0); ) {
             toReport.remove();
             synchronized (due.balance) {
-                Objects.requireNonNull(due.balance.ahead()).queued = false;
+                Objects.requireNonNull(due.balance.ahead()).queuedIn = null;
             }
             work += enqueue(due.balance, sent);
         }
         send(sent, sent.isEmpty() ? whenDone : () -> round(everything, whenDone));
+    }
+
+    private int enqueueDropped(List<Sent> sent) {
+        int work = 0;
+        for (Balance balance; (balance = dropped.poll()) != null; ) {
+            work += enqueue(balance, sent);
+        }
+        return work;
     }
 
     /** Returns the work that it has queued. */

@@ -118,15 +118,18 @@ class ToleranceSimulationTest {
         private final RateLimiter exact;
 
         private final int mostInstances;
-        private final Caller caller;
+        private Caller caller;
         private long capacity;
 
         Simulation(Algorithm algorithm, int seed) {
             random = new Random((seed * 31L + algorithm.name().hashCode()) * 0x9E3779B97F4A7C15L);
             mostInstances = seed == 0 ? 20 : 1 + random.nextInt(seed % 2 == 0 ? 20 : 5);
             capacity = 400L + random.nextInt(1200);
-            Policy.Builder builder =
-                    Policy.named("api").algorithm(algorithm).limit("7/min").plan("pro", capacity + "/min");
+            Policy.Builder builder = Policy.named("api")
+                    .algorithm(algorithm)
+                    .limit("7/min")
+                    .plan("pro", capacity + "/min")
+                    .plan("max", 2 * capacity + "/min");
             exact = RateLimiter.builder(MemoryStore.create(clock))
                     .policy(builder.build())
                     .build();
@@ -140,7 +143,9 @@ class ToleranceSimulationTest {
                 changeFleet(1 + random.nextInt(mostInstances));
                 switch (phase) {
                     case 2 -> outage();
-                    case 4 -> raiseLimit();
+                    case 3 -> upgradePlan();
+                    case 4 -> overrideLimit(capacity * 3 / 2);
+                    case 5 -> overrideLimit(capacity / 3);
                     case 6 -> reset();
                     case 1, 7 -> spendFromStaleBalances();
                     default -> {}
@@ -155,7 +160,32 @@ class ToleranceSimulationTest {
                     asked += cost;
                     pass(Duration.ofNanos((long) (PERIOD.toNanos() / load * cost / capacity) / 1000 * 1000));
                 }
+                assertAllIsOwed();
             }
+        }
+
+        /** A token that is reported late lapses late, so Redis may hold more than the exact limiter, but no less. */
+        private void assertAllIsOwed() {
+            settleAll();
+            long leftOnRedis = capacity
+                    - instances.get(0).limiter.peek("api", caller).budget().used();
+            assertThat(left() - leftOnRedis)
+                    .as("what Redis holds beyond what was admitted")
+                    .isBetween(0L, (long) (policy.tolerance() * capacity));
+        }
+
+        private void spendAheadEverywhere() {
+            for (int i = 0; i < 3 * instances.size(); i++) {
+                ask(instances.get(i % instances.size()), 1);
+            }
+        }
+
+        /** The instances have yet to report tokens of the old plan. */
+        private void upgradePlan() {
+            pass(PERIOD.multipliedBy(2));
+            spendAheadEverywhere();
+            capacity *= 2;
+            caller = Caller.of("a", "max");
         }
 
         private void askAndKeep(Instance instance, long cost) {
@@ -231,17 +261,21 @@ class ToleranceSimulationTest {
 
         /** What was spent ahead, and lost its reply or could not be sent, must reach Redis once. */
         private void outage() {
-            count("outage");
-            for (int i = 0; i < 3 * instances.size(); i++) {
-                ask(instances.get(i % instances.size()), 1);
-            }
+            pass(PERIOD.multipliedBy(2));
+            spendAheadEverywhere();
             instances.forEach(instance -> instance.cutOff = true);
             settleAll();
+            for (Instance instance : instances) {
+                if (instance.limiter.tryAcquire("api", caller).orThrow().degraded()) {
+                    count("outage");
+                }
+                exact.tryAcquire("api", caller);
+            }
             instances.forEach(instance -> instance.cutOff = false);
             Waits.eventually()
                     .until(() -> instances.stream()
                             .allMatch(instance -> instance.store.status().up()));
-            settleAll();
+            assertAllIsOwed();
         }
 
         /** The worst case: every instance has just seen a whole budget, and one of them then uses it up. */
@@ -256,9 +290,12 @@ class ToleranceSimulationTest {
             }
         }
 
-        private void raiseLimit() {
+        private void overrideLimit(long tokens) {
+            // A caller who has used more than a lowered limit would seem to be an excess.
+            pass(PERIOD.multipliedBy(2));
+            spendAheadEverywhere();
             settleAll();
-            capacity *= 2;
+            capacity = tokens;
             List<Limit> limits = Limit.parseAll(capacity + "/min");
             exact.overrides().setCallerLimit("api", caller, limits, null);
             exact.tryAcquire("api", caller, 0);
@@ -268,7 +305,8 @@ class ToleranceSimulationTest {
         }
 
         private void reset() {
-            settleAll();
+            pass(PERIOD.multipliedBy(2));
+            spendAheadEverywhere();
             instances.forEach(instance -> instance.limiter.reset("api", caller));
             exact.reset("api", caller);
         }

@@ -2,19 +2,27 @@ package dev.ratelimit.redis;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.within;
 
 import dev.ratelimit.Algorithm;
+import dev.ratelimit.Caller;
 import dev.ratelimit.Charge;
 import dev.ratelimit.Count;
 import dev.ratelimit.Decision;
 import dev.ratelimit.Policy;
 import dev.ratelimit.RateLimiter;
+import dev.ratelimit.memory.MemoryCap;
 import dev.ratelimit.testing.Crowd;
 import dev.ratelimit.testing.Fleet;
 import dev.ratelimit.testing.RedisProcess;
+import dev.ratelimit.testing.RedisRig;
+import dev.ratelimit.testing.TcpProxy;
+import dev.ratelimit.testing.TestClock;
 import dev.ratelimit.testing.Waits;
+import io.lettuce.core.RedisURI;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
@@ -22,6 +30,8 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Policies with a tolerance, at default settings. */
 class ToleranceTest {
@@ -133,6 +143,104 @@ class ToleranceTest {
         Fleet.admitted(limiter, "quota", "a", 8);
         fleet.store(0).stop();
         assertThat(other.peek("quota", "a").remaining()).isEqualTo(960);
+    }
+
+    /** To a thread that reads the clock and is then overtaken, the clock seems to have stepped back. */
+    @ParameterizedTest(name = "overtaken by a request that {0}")
+    @ValueSource(strings = {"asks Redis", "spends ahead"})
+    void aRequestThatIsOvertakenAtTheStartOfAWindowLosesNoTokens(String other) {
+        TestClock clock = new TestClock();
+        RateLimiter limiter = fleet.add(
+                LettuceConnector.create(redis.uri()),
+                store -> store.instanceCount(new Counted(1)).clientClock(clock),
+                Policy.named("api")
+                        .algorithm(Algorithm.FIXED_WINDOW)
+                        .limit("1000/min")
+                        .tolerance(0.1)
+                        .build());
+        if (other.equals("spends ahead")) {
+            clock.advance(Duration.ofSeconds(-1));
+            limiter.tryAcquire("api", "a").orThrow();
+            clock.advance(Duration.ofSeconds(1));
+        }
+        limiter.tryAcquire("api", "a").orThrow();
+
+        clock.advance(Duration.ofMillis(-1));
+        limiter.tryAcquire("api", "a").orThrow();
+        clock.advance(Duration.ofMillis(2));
+
+        assertThat(limiter.peek("api", "a").remaining()).isEqualTo(998);
+    }
+
+    @Test
+    void tokensAreReportedToThePlanThatAdmittedThem() {
+        RedisRig rig = fleet.own(new RedisRig());
+        RateLimiter limiter = RateLimiter.builder(
+                        rig.store(store -> store.instanceCount(new Counted(1)).clientClock(new TestClock())))
+                .policy(Policy.named("api")
+                        .limit("1000/h")
+                        .plan("pro", "9000/day")
+                        .tolerance(0.1)
+                        .build())
+                .build();
+        Caller onPro = Caller.of("a", "pro");
+        limiter.tryAcquire("api", "a");
+
+        rig.holdReplies();
+        CompletableFuture<Decision> inFlight = limiter.tryAcquireAsync(List.of(Charge.of("api", onPro, 1)));
+        CompletableFuture<Decision> meanwhile = limiter.tryAcquireAsync("api", "a", 3);
+        rig.releaseReplies();
+        inFlight.join().orThrow();
+        meanwhile.join().orThrow();
+        limiter.tryAcquire("api", onPro, 10).orThrow();
+
+        assertThat(limiter.peek("api", "a").remaining()).isEqualTo(996);
+        assertThat(limiter.peek("api", onPro).remaining()).isEqualTo(8989);
+    }
+
+    @Test
+    void aBalanceThatAFloodPushesOutIsReportedBeforeTheNextIsRead() {
+        RateLimiter limiter = fleet.add(
+                LettuceConnector.create(redis.uri()),
+                store -> store.instanceCount(new Counted(1)).memoryCap(MemoryCap.DEFAULT.withCallers(10)),
+                QUOTA);
+        Fleet.admitted(limiter, "quota", "a", 11);
+
+        IntStream.range(0, 40).forEach(i -> limiter.tryAcquire(Fleet.TIGHT, "invented" + i));
+
+        assertThat(limiter.tryAcquire("quota", "a").remaining()).isEqualTo(988);
+    }
+
+    @Test
+    @Tag("slow")
+    void anInstanceThatStopsUnderLoadReportsAllAndDoesNotWaitForTheLoadToEnd() {
+        Policy vast =
+                Policy.named("vast").limit("1_000_000_000/month").tolerance(0.1).build();
+        TcpProxy distant = fleet.own(new TcpProxy(redis.port()));
+        distant.delayReplies(Duration.ofMillis(20));
+        RateLimiter limiter =
+                fleet.add(LettuceConnector.create(RedisURI.create(RedisProcess.HOST, distant.port())), vast);
+        Waits.pause(Duration.ofSeconds(8));
+        AtomicInteger admitted = new AtomicInteger();
+        int threads = 2;
+        CompletableFuture<Void> load = CompletableFuture.runAsync(() -> Crowd.run(threads, thread -> {
+            while (!limiter.tryAcquire("vast", "a").degraded()) {
+                admitted.incrementAndGet();
+            }
+            return thread;
+        }));
+        Waits.eventually().until(() -> admitted.get() > 100_000);
+
+        long began = System.nanoTime();
+        fleet.store(0).stop();
+
+        assertThat(Duration.ofNanos(System.nanoTime() - began))
+                .as("without heartbeats, it would go on spending ahead for 1.5 s at least")
+                .isLessThan(Duration.ofMillis(1500));
+        load.join();
+        assertThat(addInstance(1, vast).peek("vast", "a").budget().used())
+                .as("give or take the requests that were under way")
+                .isCloseTo(admitted.get(), within((long) threads));
     }
 
     @Test
