@@ -13,6 +13,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.springframework.data.redis.RedisConnectionFailureException;
@@ -33,8 +34,10 @@ final class FactoryConnector implements ScriptConnector {
      */
     private static final int MAX_TRIES = 10;
 
+    private static final long WAKING_MILLIS = 100;
+
     private final RedisConnectionFactory factory;
-    private final Map<ByteBuffer, List<ExecutorService>> threadsByShard = new ConcurrentHashMap<>();
+    private final Map<ByteBuffer, List<Connection>> connectionsByShard = new ConcurrentHashMap<>();
 
     FactoryConnector(RedisConnectionFactory factory) {
         this.factory = factory;
@@ -42,41 +45,35 @@ final class FactoryConnector implements ScriptConnector {
 
     @Override
     public ScriptConnection connect(byte[] key) {
-        List<ExecutorService> threads =
-                threadsByShard.computeIfAbsent(ByteBuffer.wrap(key), k -> new CopyOnWriteArrayList<>());
-        threads.removeIf(ExecutorService::isTerminated);
-        // Jedis sleeps between its tries on a cluster: up to 1 s before it first rereads the slots, and later up to
-        // 9 s. Three such sleepers would keep the shard down after a failover, so only the latest is left to go on.
-        threads.subList(0, Math.max(0, threads.size() - 1)).forEach(ExecutorService::shutdownNow);
-        if (threads.size() >= MAX_THREADS) {
+        List<Connection> live =
+                connectionsByShard.computeIfAbsent(ByteBuffer.wrap(key), k -> new CopyOnWriteArrayList<>());
+        // On a cluster Jedis fails twice, sleeps for up to 9 s, and only then rereads the slots. Three sleepers would
+        // keep the shard down after a failover. A call that is still waiting for a silent node is left alone, since an
+        // interrupt would end it just before it rereads them.
+        if (live.stream().filter(Connection::isAsleep).count() >= MAX_THREADS) {
+            live.stream().filter(Connection::isAsleep).findFirst().ifPresent(Connection::interruptAndAwait);
+        }
+        live.removeIf(connection -> connection.executor.isTerminated());
+        if (live.size() >= MAX_THREADS) {
             throw new StoreUnavailableException("earlier calls still hang in the application's Redis client", null);
         }
-        ExecutorService thread = Executors.newSingleThreadExecutor(FactoryConnector::newThread);
-        threads.add(thread);
-        return new Connection(thread);
+        Connection connection = new Connection();
+        live.add(connection);
+        return connection;
     }
 
     @Override
     public void close() {
-        threadsByShard.values().forEach(threads -> threads.forEach(ExecutorService::shutdownNow));
+        connectionsByShard.values().forEach(live -> live.forEach(connection -> connection.executor.shutdownNow()));
     }
 
     private static byte[][] join(byte[][] keys, byte[] argument) {
         return ObjectUtils.addObjectToArray(keys, argument);
     }
 
-    private static Thread newThread(Runnable work) {
-        Thread thread = new Thread(work, "ratelimit-redis-call");
-        thread.setDaemon(true);
-        return thread;
-    }
-
     private final class Connection implements ScriptConnection {
-        private final ExecutorService thread;
-
-        Connection(ExecutorService thread) {
-            this.thread = thread;
-        }
+        private final ExecutorService executor = Executors.newSingleThreadExecutor(this::newThread);
+        private volatile @Nullable Thread thread;
 
         @Override
         public CompletionStage<byte[]> evalSha(String sha1, byte[][] keys, byte[] argument) {
@@ -96,11 +93,32 @@ final class FactoryConnector implements ScriptConnector {
         /** No interrupt yet: Jedis rereads a cluster's slots only after it has failed twice and slept. */
         @Override
         public void close() {
-            thread.shutdown();
+            executor.shutdown();
+        }
+
+        private boolean isAsleep() {
+            Thread current = thread;
+            return current != null && current.getState() == Thread.State.TIMED_WAITING;
+        }
+
+        private void interruptAndAwait() {
+            executor.shutdownNow();
+            try {
+                executor.awaitTermination(WAKING_MILLIS, TimeUnit.MILLISECONDS);
+            } catch (InterruptedException e) {
+                Thread.currentThread().interrupt();
+            }
+        }
+
+        private Thread newThread(Runnable work) {
+            Thread made = new Thread(work, "ratelimit-redis-call");
+            made.setDaemon(true);
+            thread = made;
+            return made;
         }
 
         private CompletionStage<byte[]> submit(Function<RedisScriptingCommands, byte @Nullable []> call) {
-            return CompletableFuture.supplyAsync(() -> run(call), thread);
+            return CompletableFuture.supplyAsync(() -> run(call), executor);
         }
 
         /** Borrows for each call, since shards that each kept a connection could empty the application's pool. */
@@ -119,7 +137,7 @@ final class FactoryConnector implements ScriptConnector {
         }
 
         private void requireOpen() {
-            if (thread.isShutdown()) {
+            if (executor.isShutdown()) {
                 throw new StoreUnavailableException("the connection was closed", null);
             }
         }

@@ -8,6 +8,7 @@ import dev.ratelimit.RateLimiter;
 import dev.ratelimit.redis.RedisStore;
 import dev.ratelimit.redis.ScriptConnector;
 import dev.ratelimit.testing.Fleet;
+import dev.ratelimit.testing.RedisCluster;
 import dev.ratelimit.testing.RedisProcess;
 import dev.ratelimit.testing.TcpProxy;
 import dev.ratelimit.testing.Waits;
@@ -115,6 +116,25 @@ class SpringRedisConnectorsTest {
         proxy.silent(false);
         proxy.hangUp();
         fleet.assertRecovers();
+    }
+
+    /** Jedis rereads the slots after two timeouts of 2 s, and gives up on a call after 10 s. */
+    @Test
+    @Tag("slow")
+    void jedisFindsTheSuccessorOfAPrimaryThatFellSilent() {
+        RedisCluster cluster = fleet.own(new RedisCluster(3, true));
+        List<String> nodes =
+                cluster.uris().stream().map(uri -> HOST + ":" + uri.getPort()).toList();
+        fleet.add(
+                Factories.connector(fleet, new JedisConnectionFactory(new RedisClusterConfiguration(nodes))),
+                store -> store.shards(3));
+        fleet.load();
+
+        cluster.node(0).freeze();
+        fleet.awaitOutage();
+        cluster.awaitPromotion();
+
+        fleet.assertRecoversWithin(Duration.ofSeconds(20));
     }
 
     @Test
