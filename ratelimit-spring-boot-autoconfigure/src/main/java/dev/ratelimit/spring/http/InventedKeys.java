@@ -19,7 +19,7 @@ import org.springframework.util.StringUtils;
 final class InventedKeys {
     private static final Duration HOUR = Duration.ofHours(1);
 
-    /** A policy that admits this many requests in an hour is a quota, and no guard against guessing. */
+    /** A policy with no ban that admits this many requests in an hour is a quota, and no guard against guessing. */
     private static final int QUOTA_PER_HOUR = 1000;
 
     private InventedKeys() {}
@@ -43,8 +43,8 @@ final class InventedKeys {
         return switch (part.kind()) {
             case API_KEY -> true;
             case HEADER -> !guardsLogin;
-            case PARAM, PATH -> !guardsLogin && (isNamedAsKey(part) || isQuota(budgets));
-            case BEAN, ARGUMENT -> !guardsLogin && isQuota(budgets);
+            case PARAM, PATH -> !guardsLogin && (isNamedAsKey(part) || isQuota(policy, budgets));
+            case BEAN, ARGUMENT -> !guardsLogin && isQuota(policy, budgets);
             case USER, CLAIM, IP, GLOBAL -> false;
         };
     }
@@ -54,10 +54,11 @@ final class InventedKeys {
                 || StringUtils.endsWithIgnoreCase(part.name(), "token");
     }
 
-    private static boolean isQuota(List<Budget> budgets) {
-        return budgets.stream()
-                .map(Budget::limit)
-                .allMatch(limit -> limit.isConcurrent() || admittedInAnHour(limit) >= QUOTA_PER_HOUR);
+    private static boolean isQuota(Policy policy, List<Budget> budgets) {
+        return policy.ban().isZero()
+                && budgets.stream()
+                        .map(Budget::limit)
+                        .allMatch(limit -> limit.isConcurrent() || admittedInAnHour(limit) >= QUOTA_PER_HOUR);
     }
 
     private static double admittedInAnHour(Limit limit) {

@@ -58,6 +58,7 @@ public abstract class KeysContract extends HttpContract {
                     bound:   { limit: 1000/month, key: ip }
                     tries:   { limit: 999/day, key: param:appid, paths: /denied/tries, algorithm: sliding-log }
                     slow:    { limit: [10/min, 5000/day], key: bean:unverified, paths: /denied/slow, algorithm: sliding-log }
+                    banning: { limit: 20/min, key: param:appid, paths: /denied/banning, ban: 1d, algorithm: sliding-log }
                     wrong:   { limit: 5000/day, key: param:appid, paths: /denied/wrong, count: bad-credentials, algorithm: sliding-log }
                     fails:   { limit: 5000/day, key: bean:unverified, paths: /denied/fails, count: failures, algorithm: sliding-log }
                     tokens:  { limit: 100/h, key: global }
@@ -94,7 +95,7 @@ public abstract class KeysContract extends HttpContract {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"tries", "slow", "wrong", "fails"})
+    @ValueSource(strings = {"tries", "slow", "banning", "wrong", "fails"})
     void aPolicyThatMayGuardALoginCountsEach401(String policy) {
         assertThat(app.statuses(3, "/denied/" + policy + "?appid=iris")).containsOnly(401);
 
