@@ -1,17 +1,13 @@
 package dev.ratelimit.spring.client;
 
-import java.net.URISyntaxException;
 import org.apache.hc.client5.http.impl.DefaultHttpRequestRetryStrategy;
-import org.apache.hc.core5.http.HttpRequest;
 import org.apache.hc.core5.http.HttpResponse;
 import org.apache.hc.core5.http.protocol.HttpContext;
-import org.apache.hc.core5.http.protocol.HttpCoreContext;
 import org.springframework.beans.DirectFieldAccessor;
 import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.boot.http.client.HttpComponentsClientHttpRequestFactoryBuilder;
 import org.springframework.boot.http.client.reactive.HttpComponentsClientHttpConnectorBuilder;
 import org.springframework.context.ApplicationContext;
-import org.springframework.http.HttpMethod;
 
 /**
  * By default Apache HttpClient sleeps and repeats a call that got a 429 or 503. The limiter would neither see that
@@ -37,32 +33,18 @@ public final class ApacheRetries implements BeanPostProcessor {
 
     /** An application's own strategy stays. Apache's two builders have no getter that would tell of one. */
     private void replaceDefaultStrategy(Object clientBuilder) {
-        OutgoingLimits limits = new OutgoingLimits(context);
         DirectFieldAccessor fields = new DirectFieldAccessor(clientBuilder);
-        if (!limits.isEmpty() && fields.getPropertyValue("retryStrategy") == null) {
-            fields.setPropertyValue("retryStrategy", new UnlessLimited(limits));
+        if (!new OutgoingLimits(context).isEmpty() && fields.getPropertyValue("retryStrategy") == null) {
+            fields.setPropertyValue("retryStrategy", new UnlessLimited());
         }
     }
 
+    /** The URL cannot tell, since a load balancer may have replaced the name that a policy matched. */
     private static final class UnlessLimited extends DefaultHttpRequestRetryStrategy {
-        private final OutgoingLimits limits;
-
-        UnlessLimited(OutgoingLimits limits) {
-            this.limits = limits;
-        }
-
         @Override
         public boolean retryRequest(HttpResponse response, int count, HttpContext context) {
-            return super.retryRequest(response, count, context)
-                    && !isLimited(HttpCoreContext.cast(context).getRequest());
-        }
-
-        private boolean isLimited(HttpRequest request) {
-            try {
-                return limits.cover(HttpMethod.valueOf(request.getMethod()), request.getUri());
-            } catch (URISyntaxException matchesNoPattern) {
-                return false;
-            }
+            boolean isLimited = BlockingCalls.isSending() || context.getAttribute(LimitingFilter.LIMITED) != null;
+            return !isLimited && super.retryRequest(response, count, context);
         }
     }
 }

@@ -4,6 +4,7 @@ import dev.ratelimit.Decision;
 import dev.ratelimit.Ending;
 import dev.ratelimit.spring.OutboundLimitException;
 import dev.ratelimit.spring.policy.Calls;
+import java.io.FilterInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.InterruptedIOException;
@@ -17,16 +18,25 @@ final class BlockingCalls {
         ClientHttpResponse execute() throws IOException;
     }
 
+    private static final ThreadLocal<Boolean> SENDING = ThreadLocal.withInitial(() -> false);
+
     private BlockingCalls() {}
+
+    /** Whether this thread is in the middle of a limited call. */
+    static boolean isSending() {
+        return SENDING.get();
+    }
 
     static ClientHttpResponse send(Calls calls, OutgoingRequest request, Exchange exchange) throws IOException {
         OutgoingCall call = (OutgoingCall) calls.open(request);
         admit(call);
         ClientHttpResponse response = null;
+        boolean wasSending = isSending();
         try {
+            SENDING.set(true);
             response = exchange.execute();
             Ending ending = call.answered(response.getStatusCode(), response.getHeaders());
-            if (call.decision().hasHolds()) {
+            if (call.lastsThroughBody(response.getStatusCode())) {
                 return new EndingResponse(response, call, ending);
             }
             call.endAs(ending);
@@ -37,6 +47,8 @@ final class BlockingCalls {
                 response.close();
             }
             throw e;
+        } finally {
+            SENDING.set(wasSending);
         }
     }
 
@@ -52,7 +64,7 @@ final class BlockingCalls {
         }
     }
 
-    /** A call keeps its place under a concurrency limit until its body has been read. */
+    /** A call keeps its permit under a concurrency limit until its body has been read or closed. */
     private record EndingResponse(ClientHttpResponse response, OutgoingCall call, Ending ending)
             implements ClientHttpResponse {
         @Override
@@ -72,7 +84,33 @@ final class BlockingCalls {
 
         @Override
         public InputStream getBody() throws IOException {
-            return response.getBody();
+            return new FilterInputStream(response.getBody()) {
+                @Override
+                public int read() throws IOException {
+                    return endIfLast(in.read());
+                }
+
+                @Override
+                public int read(byte[] buffer, int offset, int length) throws IOException {
+                    return endIfLast(in.read(buffer, offset, length));
+                }
+
+                @Override
+                public void close() throws IOException {
+                    try {
+                        in.close();
+                    } finally {
+                        call.endAs(ending);
+                    }
+                }
+            };
+        }
+
+        private int endIfLast(int read) {
+            if (read < 0) {
+                call.endAs(ending);
+            }
+            return read;
         }
 
         @Override

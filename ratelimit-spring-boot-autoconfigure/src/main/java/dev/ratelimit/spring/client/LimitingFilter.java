@@ -18,6 +18,9 @@ import reactor.core.publisher.Mono;
  * {@link #andThen}. This one stands first and takes in all that follow, so as to limit each request that they send.
  */
 record LimitingFilter(OutgoingLimits limits, ExchangeFilterFunction following) implements ExchangeFilterFunction {
+    /** An attribute of each limited request, which Spring copies to the context of Apache's client. */
+    static final String LIMITED = "dev.ratelimit.limited";
+
     LimitingFilter(OutgoingLimits limits) {
         this(limits, (request, next) -> next.exchange(request));
     }
@@ -47,7 +50,9 @@ record LimitingFilter(OutgoingLimits limits, ExchangeFilterFunction following) i
 
     private static Mono<ClientResponse> send(OutgoingCall call, ClientRequest request, ExchangeFunction next) {
         return ReactiveCalls.admit(call, OutboundLimitException::new)
-                .then(Mono.defer(() -> next.exchange(request))
+                .then(Mono.defer(() -> next.exchange(ClientRequest.from(request)
+                                .attribute(LIMITED, true)
+                                .build()))
                         .doOnError(call::end)
                         .map(response -> endAfterBody(response, call))
                         .doOnCancel(() -> call.endAs(Ending.UNKNOWN)));
@@ -56,7 +61,7 @@ record LimitingFilter(OutgoingLimits limits, ExchangeFilterFunction following) i
     private static ClientResponse endAfterBody(ClientResponse response, OutgoingCall call) {
         Ending ending = call.answered(response.statusCode(), response.headers().asHttpHeaders());
         Runnable end = () -> call.endAs(ending);
-        if (!call.decision().hasHolds()) {
+        if (!call.lastsThroughBody(response.statusCode())) {
             end.run();
             return response;
         }

@@ -55,6 +55,14 @@ final class OutgoingCall extends Call {
         return status.is5xxServerError() ? Ending.ERROR : status.isError() ? Ending.FAILURE : Ending.SUCCESS;
     }
 
+    /**
+     * Whether the call keeps its permit until its body has been read. An interceptor that tries again after an error or
+     * a redirect may never close that response, and would then wait for its own permit.
+     */
+    boolean lastsThroughBody(HttpStatusCode status) {
+        return decision().hasHolds() && status.is2xxSuccessful();
+    }
+
     /** All of a call's turns share one max-wait. */
     @Override
     protected Duration longestWait() {

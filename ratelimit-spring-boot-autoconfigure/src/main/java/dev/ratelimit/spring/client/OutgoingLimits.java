@@ -34,10 +34,6 @@ final class OutgoingLimits {
         return calls.get();
     }
 
-    boolean cover(HttpMethod method, URI url) {
-        return match(method, url, HttpHeaders.EMPTY) != null;
-    }
-
     /**
      * The policies of the URL that is sent, or else of the one that the application wrote. A load balancer replaces a
      * service's name with an address.

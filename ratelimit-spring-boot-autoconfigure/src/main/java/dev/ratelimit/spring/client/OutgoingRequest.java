@@ -60,7 +60,7 @@ final class OutgoingRequest implements Call.Target {
     @Override
     public @Nullable Caller callerOf(Key.Part part, KeyedPolicy policy) {
         String value = switch (part.kind()) {
-            case API_KEY -> headers.getFirst(apiKeyHeader);
+            case API_KEY -> Key.apiKey(apiKeyHeader, headers::getFirst);
             case HEADER -> headers.getFirst(part.name());
             case PARAM -> parameter(part.name());
             default -> patterns.get(policies.indexOf(policy)).variable(part.name(), url);

@@ -7,7 +7,6 @@ import dev.ratelimit.spring.policy.KeySource;
 import dev.ratelimit.spring.policy.KeyedPolicy;
 import dev.ratelimit.spring.policy.Users;
 import org.jspecify.annotations.Nullable;
-import org.springframework.http.HttpHeaders;
 
 /** Reads keys from a request, for one stage. */
 record RequestKeys(HttpAdmission admission, InboundRequest request, boolean uploadParsed) implements KeySource {
@@ -23,7 +22,7 @@ record RequestKeys(HttpAdmission admission, InboundRequest request, boolean uplo
     @Override
     public @Nullable Caller callerOf(Key.Part part, KeyedPolicy policy) {
         return switch (part.kind()) {
-            case API_KEY -> Key.named(apiKey(admission.rules.settings.apiKeyHeader()), null);
+            case API_KEY -> Key.named(Key.apiKey(admission.rules.settings.apiKeyHeader(), request::header), null);
             case HEADER -> Key.named(request.header(part.name()), null);
             case PARAM ->
                 Key.named(
@@ -40,17 +39,6 @@ record RequestKeys(HttpAdmission admission, InboundRequest request, boolean uplo
             case ARGUMENT -> admission.argumentCaller(part, policy);
             case GLOBAL, IP -> null;
         };
-    }
-
-    private @Nullable String apiKey(String header) {
-        String value = request.header(header);
-        if (value == null || !header.equalsIgnoreCase(HttpHeaders.AUTHORIZATION)) {
-            return value;
-        }
-        String credentials = value.strip().replace('\t', ' ');
-        return credentials.equalsIgnoreCase("Bearer") || credentials.equalsIgnoreCase("Basic")
-                ? null
-                : credentials.substring(credentials.indexOf(' ') + 1);
     }
 
     private @Nullable String variable(KeyedPolicy policy, String name) {

@@ -7,6 +7,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Function;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 
@@ -47,17 +48,26 @@ public final class Calls {
     }
 
     List<Owed> owedBy(Call.Target target, List<KeyedPolicy> policies, @Nullable CurrentRequest request) {
-        List<Owed> owed = new ArrayList<>(policies.size());
+        return readKeys(target, policies, request, CallKeys::owed);
+    }
+
+    /** Reads the call's key for each of the policies that apply to it. */
+    <T> List<T> readKeys(
+            Call.Target target,
+            List<KeyedPolicy> policies,
+            @Nullable CurrentRequest request,
+            Function<CallKeys, T> reader) {
+        List<T> read = new ArrayList<>(policies.size());
         for (int i = 0; i < policies.size(); i++) {
             KeyedPolicy policy = policies.get(i);
             Mode mode = limiter.modeOf(policy.name());
             try {
                 if (mode != Mode.OFF
                         && !(request != null && CallKeys.needsRequest(target, policy) && request.isExempt())) {
-                    owed.add(
+                    read.add(
                             request == null || policy.policy().isGlobal()
-                                    ? owedTo(policy, target, null)
-                                    : request.withKeys(keys -> owedTo(policy, target, keys)));
+                                    ? reader.apply(new CallKeys(target, policy, null))
+                                    : request.withKeys(keys -> reader.apply(new CallKeys(target, policy, keys))));
                 }
             } catch (RuntimeException e) {
                 if (mode == Mode.ENFORCE) {
@@ -69,13 +79,6 @@ public final class Calls {
                 }
             }
         }
-        return owed;
-    }
-
-    private static Owed owedTo(KeyedPolicy policy, Call.Target target, @Nullable KeySource request) {
-        return new Owed(
-                policy,
-                policy.callerIn(new CallKeys(target, policy, request)),
-                policy.countsCost() ? target.cost() : 1);
+        return read;
     }
 }

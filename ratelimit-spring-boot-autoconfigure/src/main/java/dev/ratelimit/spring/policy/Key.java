@@ -6,6 +6,7 @@ import dev.ratelimit.text.Names;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
+import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
@@ -120,6 +121,18 @@ public final class Key {
     public static @Nullable Caller named(@Nullable String value, @Nullable String plan) {
         String id = value == null ? "" : value.strip();
         return id.isEmpty() ? null : Caller.of(id.length() > MAX_LENGTH ? id.substring(0, MAX_LENGTH) : id, plan);
+    }
+
+    /** Reads the API key from a request's headers. In {@code Authorization}, it is what follows the scheme. */
+    public static @Nullable String apiKey(String header, Function<String, @Nullable String> headers) {
+        String value = headers.apply(header);
+        if (value == null || !header.equalsIgnoreCase("Authorization")) {
+            return value;
+        }
+        String credentials = value.strip().replace('\t', ' ');
+        return credentials.equalsIgnoreCase("Bearer") || credentials.equalsIgnoreCase("Basic")
+                ? null
+                : credentials.substring(credentials.indexOf(' ') + 1);
     }
 
     /** Makes the policy tell callers apart as this key does, also for ids that come through the Java API. */

@@ -7,6 +7,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Scheduler;
@@ -30,8 +31,8 @@ public final class ReactiveCalls {
     }
 
     /**
-     * Opens an admission for each try of one call. A try may start on any thread, so the keys that need the current
-     * request are read now.
+     * Opens an admission for each try of one call. A try may start on any thread, so the parts of keys that need
+     * the current request are read now.
      */
     public static Function<Call.Target, Mono<Call>> triesOf(Calls calls, Call.Target first) {
         List<KeyedPolicy> byRequest = first.policies().stream()
@@ -40,16 +41,19 @@ public final class ReactiveCalls {
         if (byRequest.isEmpty()) {
             return target -> open(calls, () -> target);
         }
-        Mono<List<Owed>> known = withRequest(calls, request -> calls.owedBy(first, byRequest, request));
+        Mono<List<CallKeys>> known =
+                withRequest(calls, request -> calls.readKeys(first, byRequest, request, CallKeys::detached));
         return target -> {
             List<KeyedPolicy> others = new ArrayList<>(target.policies());
             others.removeAll(byRequest);
             return known.zipWith(
                     withRequest(calls, request -> calls.owedBy(target, others, request)), (early, late) -> {
-                        List<Owed> owed = new ArrayList<>(early);
-                        owed.removeIf(each -> !target.policies().contains(each.policy()));
-                        owed.addAll(late);
-                        return calls.open(target, owed);
+                        Stream<Owed> byInboundCaller = early.stream()
+                                .filter(keys -> target.policies().contains(keys.policy()))
+                                .map(keys -> keys.of(target).owed());
+                        return calls.open(
+                                target,
+                                Stream.concat(byInboundCaller, late.stream()).toList());
                     });
         };
     }

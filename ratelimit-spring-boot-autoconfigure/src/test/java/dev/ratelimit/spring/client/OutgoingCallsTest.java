@@ -58,13 +58,16 @@ class OutgoingCallsTest extends SharedAppTest {
                         spring.http.clients.imperative.factory: http-components
                         spring.http.clients.reactive.connector: http-components
                         ratelimit.trusted-proxies: none
+                        ratelimit.api-key-header: Authorization
+                        ratelimit.key-secret: a-secret-of-this-test
                         ratelimit.policies:
                           inbound: { limit: 9/h, key: api-key, paths: /** }
                           partner: { limit: 2/h, urls: "URL/v1/**", refund-on: 502 }
                           shops:   { limit: 1/h, urls: "GET URL/shops/{shop}/**", key: "path:shop+header:X-Token" }
                           each:    { limit: 1/h, urls: "URL/each", key: "param:tenant" }
+                          tokens:  { limit: 9/h, urls: "URL/mine", key: api-key }
                           bulk:    { limit: 9/h, urls: "URL/bulk/**" }
-                          personal: { limit: 9/h, urls: "URL/bulk/personal", key: ip }
+                          personal: { limit: 9/h, urls: "URL/bulk/personal", key: "ip+header:X-Token" }
                           fast:    { limit: 100/s, urls: "URL/fast" }
                           bursts:  { limit: 5/s Burst 6, urls: "URL/bursts" }
                           daily:   { limit: 1/day, algorithm: fixed-window, max-wait: 0s, urls: "URL/daily" }
@@ -274,6 +277,31 @@ class OutgoingCallsTest extends SharedAppTest {
     }
 
     @Test
+    void aSecondTryDoesNotWaitForThePermitOfAResponseThatWasLeftOpen() {
+        RestClient blocking = app.bean(RestClient.Builder.class)
+                .requestInterceptor((request, body, next) -> {
+                    ClientHttpResponse first = next.execute(request, body);
+                    if (first.getStatusCode().is2xxSuccessful()) {
+                        first.getBody().readAllBytes();
+                    }
+                    return next.execute(request, body);
+                })
+                .build();
+        WebClient reactive = app.bean(WebClient.Builder.class)
+                .filter((request, next) -> next.exchange(request).flatMap(first -> next.exchange(request)))
+                .build();
+
+        assertThat(get(blocking, partner.url("/export"))).isEqualTo("ok");
+        partner.answerNext(401);
+        assertThat(get(blocking, partner.url("/export"))).isEqualTo("ok");
+        partner.answerNext(401);
+        assertThat(get(reactive, partner.url("/export"))).isEqualTo("ok");
+
+        assertThat(partner.arrivals).hasSize(6);
+        assertThat(used("exports", "")).isZero();
+    }
+
+    @Test
     void aKeyIsReadFromTheOutgoingCall() {
         for (String shopAndToken : List.of("a x", "b x", "a y")) {
             String[] parts = shopAndToken.split(" ", 2);
@@ -391,23 +419,43 @@ class OutgoingCallsTest extends SharedAppTest {
 
         assertThat(List.of(used("shops", "s+blocking"), used("shops", "s+reactive"), used("bulk", "")))
                 .containsExactly(1L, 1L, 2L);
+        partner.answerNext(429);
+        partner.answerNext(429);
+        assertThatThrownBy(() -> get(blocking, partner.url("/bulk"))).hasMessageContaining("429");
+        assertThatThrownBy(() -> get(reactive, partner.url("/bulk"))).hasMessageContaining("429");
+        assertThat(partner.arrivals).as("Apache repeats neither").hasSize(6);
     }
 
     @Test
-    void aTryOnAnotherThreadIsChargedToTheInboundCaller() {
-        assertThat(app.get("/later?url=" + partner.url("/bulk/personal"), "X-API-Key", "k")
+    void anApiKeyIsWhatFollowsTheScheme() {
+        for (String credentials : List.of("Bearer abc", "bearer\tabc")) {
+            restClient()
+                    .get()
+                    .uri(partner.url("/mine"))
+                    .header("Authorization", credentials)
+                    .retrieve()
+                    .toBodilessEntity();
+        }
+
+        assertThat(used("tokens", "abc")).isEqualTo(2);
+    }
+
+    @Test
+    void aTryOnAnotherThreadIsChargedToTheInboundCallerAndTheHeaderThatItSends() {
+        assertThat(app.get("/later?url=" + partner.url("/bulk/personal"), "Authorization", "Bearer k")
                         .status())
                 .isEqualTo(200);
 
-        assertThat(List.of(used("personal", "127.0.0.1"), used("bulk", ""))).containsExactly(1L, 1L);
+        assertThat(List.of(used("personal", "127.0.0.1+late"), used("bulk", "")))
+                .containsExactly(1L, 1L);
     }
 
     @Test
     void aRefusedCallIsNoRefusalOfTheInboundCaller() {
         String path = "/proxy?url=" + partner.url("/v1/a");
-        assertThat(app.statuses(2, path, "X-API-Key", "k")).containsOnly(200);
+        assertThat(app.statuses(2, path, "Authorization", "Bearer k")).containsOnly(200);
 
-        Reply reply = app.get(path, "X-API-Key", "k");
+        Reply reply = app.get(path, "Authorization", "Bearer k");
 
         assertThat(reply.status()).isEqualTo(503);
         assertThat(reply.header("RateLimit-Limit")).isEqualTo("9");
@@ -463,8 +511,11 @@ class OutgoingCallsTest extends SharedAppTest {
 
         Api(RestClient.Builder builder, WebClient.Builder reactive) {
             client = builder.build();
-            onAnotherThread = reactive.filter((request, next) ->
-                            Mono.defer(() -> next.exchange(request)).subscribeOn(Schedulers.parallel()))
+            onAnotherThread = reactive.filter((request, next) -> Mono.defer(
+                                    () -> next.exchange(ClientRequest.from(request)
+                                            .header("X-Token", "late")
+                                            .build()))
+                            .subscribeOn(Schedulers.parallel()))
                     .build();
         }
 
