@@ -89,6 +89,18 @@ class RedisWorkContractTest {
     }
 
     @Test
+    void underLightLoadFourDecisionsWaitForNoOtherCallAndAfterABurstTheyGatherAgain() {
+        RateLimiter limiter = limiter(Policy.named("api").limit("1000/min"));
+        IntStream.range(0, 16).forEach(i -> limiter.tryAcquire("api", "alice"));
+
+        whileRedisIsBusy(limiter, 20);
+        whileRedisIsBusy(limiter, 4);
+
+        assertThat(rig.calls().subList(16, 21)).containsExactlyInAnyOrder(1, 1, 1, 1, 16);
+        assertThat(rig.calls().subList(21, rig.calls().size())).containsExactlyInAnyOrder(1, 3);
+    }
+
+    @Test
     void aBacklogLeavesInCallsOfBoundedSize() {
         whileRedisIsBusy(limiter(Policy.named("api").limit("9000/min")), 5000);
 
