@@ -80,7 +80,7 @@ final class VariantSections {
                         "ratelimit, non-blocking, " + inFlight + " in flight",
                         new Traffic(SPREAD).nonBlocking(ours, inFlight));
             }
-            enterWithGateway(race, redis.uri(), List.of(8, 200));
+            enterWithGateway(race, redis.uri(), List.of(4, 16, 200));
             return Table.relativeToFirst("Spread", race.run(Pace.BRIEF));
         }
     }
