@@ -27,10 +27,12 @@ import java.util.logging.Level;
 import java.util.logging.Logger;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** What a change to the overrides costs, and what comes of repeated calls and of changed settings. */
+@Tag("slow")
 class OverrideChangesTest {
     @AutoClose
     private static final RedisProcess REDIS = RedisProcess.start();
