@@ -85,6 +85,12 @@ final class DelayingProxy implements AutoCloseable {
             }
         }
 
+        /** Jedis closes a connection with a reset. */
+        @Override
+        public void exceptionCaught(ChannelHandlerContext context, Throwable cause) {
+            context.close();
+        }
+
         @Override
         public void channelInactive(ChannelHandlerContext context) {
             to.close();

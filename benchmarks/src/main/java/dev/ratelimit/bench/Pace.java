@@ -10,7 +10,7 @@ record Pace(int rounds, Duration length) {
     static final Pace BRIEF = new Pace((FULL.rounds + 1) / 2, FULL.length.dividedBy(2));
 
     static final Duration LONGEST_WARM_UP = Duration.ofSeconds(setting("WARM_UP_SECONDS", 30, 0));
-    static final Duration LONGEST_RUN = Duration.ofMinutes(setting("MINUTES", 20, 1));
+    static final Duration LONGEST_RUN = Duration.ofMinutes(setting("MINUTES", 40, 1));
 
     private static int setting(String variable, int otherwise, int least) {
         String text = System.getenv().getOrDefault(variable, "" + otherwise);
