@@ -166,7 +166,7 @@ final class Balance extends Account {
 
     /** Has Redis decide until it has answered something that was asked after this sequence. */
     void distrust(long lastSequence) {
-        distrustedUpTo = lastSequence;
+        distrustedUpTo = Math.max(distrustedUpTo, lastSequence);
     }
 
     @Nullable

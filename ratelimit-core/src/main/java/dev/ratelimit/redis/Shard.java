@@ -175,10 +175,24 @@ final class Shard implements Batcher.Leftovers {
     private List<ChargeResult> record(List<ChargeResult> results, List<Balance> opened, long sequence) {
         for (int i = 0; i < results.size(); i++) {
             ChargeResult result = results.get(i);
-            balances.update(opened.get(i), balance -> balance.recordDecision(result, sequence));
+            recordReply(opened.get(i), sequence, balance -> balance.recordDecision(result, sequence));
             balances.sweepIfDue(result.atMicros());
         }
         return results;
+    }
+
+    /**
+     * If the balance has been dropped since Redis was asked, the reply goes to its successor. That must not spend ahead
+     * from it, since it knows nothing of what the dropped one spent meanwhile.
+     */
+    @SuppressWarnings("ReferenceEquality")
+    private void recordReply(Balance opened, long sequence, Consumer<Balance> record) {
+        balances.update(opened, balance -> {
+            record.accept(balance);
+            if (balance != opened) {
+                balance.distrust(sequence);
+            }
+        });
     }
 
     private List<ChargeResult> decideLocally(StoreRequest request) {
@@ -204,7 +218,7 @@ final class Shard implements Batcher.Leftovers {
         // Most adjustments only confirm a stage, which changes nothing that a share starts from.
         if (adjustment.tokens() != 0 || adjustment.changesAttempt() || adjustment.place() != Adjustment.Change.NONE) {
             job.whenCompleteAsync(
-                    (results, failure) -> balances.update(opened, balance -> {
+                    (results, failure) -> recordReply(opened, job.sequence, balance -> {
                         if (failure == null) {
                             balance.recordAdjustment(adjustment, results.get(0), job.sequence);
                         } else {

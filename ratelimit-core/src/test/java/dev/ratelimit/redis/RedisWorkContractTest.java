@@ -16,6 +16,7 @@ import dev.ratelimit.testing.TestRedis;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.Collections;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -206,6 +207,10 @@ class RedisWorkContractTest {
                 .toList();
         rig.releaseReplies();
         assertThat(asked).map(CompletableFuture::join).allMatch(decision -> decision.allowed() && !decision.degraded());
+        assertThat(asked)
+                .map(decision -> decision.join().remaining())
+                .as("in the order of asking")
+                .isSortedAccordingTo(Comparator.reverseOrder());
     }
 
     private static Map<String, Long> commandsOf(Runnable work) {

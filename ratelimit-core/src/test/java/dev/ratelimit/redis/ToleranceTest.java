@@ -212,6 +212,26 @@ class ToleranceTest {
     }
 
     @Test
+    void aReplyThatOutlivesItsBalanceIsNotSpentFrom() {
+        RedisRig rig = fleet.own(new RedisRig());
+        RateLimiter limiter = RateLimiter.builder(rig.store(
+                        store -> store.instanceCount(new Counted(1)).memoryCap(MemoryCap.DEFAULT.withCallers(10))))
+                .policy(QUOTA)
+                .build();
+        IntStream.range(0, 9).forEach(i -> limiter.tryAcquire("quota", "heavy" + i, 900));
+        limiter.tryAcquire("quota", "a");
+
+        rig.holdReplies();
+        CompletableFuture<Decision> tooLargeToSpendAhead = limiter.tryAcquireAsync("quota", "a", 200);
+        assertThat(Fleet.admitted(limiter, "quota", "a", 10)).isEqualTo(10);
+        CompletableFuture<Decision> pushesItOut = limiter.tryAcquireAsync("quota", "newcomer");
+        rig.releaseReplies();
+        CompletableFuture.allOf(tooLargeToSpendAhead, pushesItOut).join();
+
+        assertThat(limiter.tryAcquire("quota", "a").remaining()).isEqualTo(788);
+    }
+
+    @Test
     @Tag("slow")
     void anInstanceThatStopsUnderLoadReportsAllAndDoesNotWaitForTheLoadToEnd() {
         Policy vast =
