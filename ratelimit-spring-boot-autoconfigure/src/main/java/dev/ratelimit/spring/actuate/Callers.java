@@ -1,8 +1,10 @@
 package dev.ratelimit.spring.actuate;
 
 import dev.ratelimit.Caller;
+import dev.ratelimit.Decision;
 import dev.ratelimit.Policy;
 import dev.ratelimit.RateLimiter;
+import dev.ratelimit.Refusal;
 import dev.ratelimit.spring.actuate.MostRefused.Seat;
 import dev.ratelimit.spring.policy.Key;
 import dev.ratelimit.text.Names;
@@ -65,7 +67,7 @@ final class Callers {
                     "Name the caller in one way: 'caller', 'fingerprint', or 'apiKey', 'user' and 'address'");
         }
         if (!byParts) {
-            return byId(fields)
+            return byId(policy, fields)
                     .or(() -> fields.optional("fingerprint")
                             .map(print -> byFingerprint(policy, print.strip()))
                             .map(seen -> fields.has("plan") && !seen.isAnonymous()
@@ -96,7 +98,7 @@ final class Callers {
             return keys.otherPartsOf(policy).isEmpty() ? keys.callerOf(policy, fields) : Optional.empty();
         }
         if (!isOnePart(policy, fields)) {
-            return byId(fields);
+            return byId(policy, fields);
         }
         return keys.otherPartsOf(policy).size() == 1 ? keys.callerOf(policy, fields) : Optional.empty();
     }
@@ -138,8 +140,18 @@ final class Callers {
                 "To name a caller of " + Names.quote(policy.name()) + ", give " + needs(policy));
     }
 
-    private static Optional<Caller> byId(Fields fields) {
-        return fields.optional("caller").map(id -> Caller.of(id, fields.orNull("plan")));
+    private Optional<Caller> byId(Policy policy, Fields fields) {
+        return fields.optional("caller")
+                .map(id -> Caller.of(id, fields.orNull("plan")))
+                .map(caller -> keys.foldsNames(policy) ? folded(policy, caller) : caller);
+    }
+
+    /** An expression may also give a {@link Caller}, which keeps its case. So an id that is in use as typed stays. */
+    private Caller folded(Policy policy, Caller typed) {
+        Decision found = limiter.peek(policy.name(), typed);
+        boolean isInUse = found.refusal() == Refusal.RATE_LIMITED
+                || found.budgets().stream().anyMatch(budget -> Objects.requireNonNullElse(budget.used(), 0L) > 0);
+        return isInUse ? typed : typed.withId(Key.fold(typed.id().strip()));
     }
 
     /**

@@ -49,6 +49,10 @@ final class PolicyKeys {
                 .toList();
     }
 
+    boolean foldsNames(Policy policy) {
+        return inspector != null && inspector.foldsNames(policy.name());
+    }
+
     static String fieldOf(Key.Part part) {
         return "'" + FIELDS.getOrDefault(part.kind(), "caller") + "'";
     }

@@ -148,9 +148,12 @@ final class RouteChecks {
     void log() {
         Map<String, Set<String>> reach = new LinkedHashMap<>();
         limiter.policies().forEach(policy -> reach.put(policy.name(), new LinkedHashSet<>()));
-        BiConsumer<KeyedPolicy, PathRule> note =
-                (policy, rule) -> reach.computeIfAbsent(policy.name(), name -> new LinkedHashSet<>())
-                        .add(rule.toString());
+        Map<String, Set<String>> keys = new HashMap<>();
+        BiConsumer<KeyedPolicy, PathRule> note = (policy, rule) -> {
+            reach.computeIfAbsent(policy.name(), name -> new LinkedHashSet<>()).add(rule.toString());
+            keys.computeIfAbsent(policy.name(), name -> new LinkedHashSet<>())
+                    .add(policy.key().toString());
+        };
         routes.policyPaths().forEach(path -> note.accept(path.value(), path.rule()));
         routes.handlers()
                 .forEach(handler ->
@@ -160,7 +163,7 @@ final class RouteChecks {
         reach.forEach((name, paths) -> {
             KeyedPolicy policy = routes.policies().find(name);
             if (policy != null && !paths.isEmpty()) {
-                lines.add(describe(policy, paths));
+                lines.add(describe(policy, keys.getOrDefault(name, Set.of()), paths));
             }
         });
         LOG.info("Rate limits on requests: "
@@ -175,10 +178,10 @@ final class RouteChecks {
         }
     }
 
-    private String describe(KeyedPolicy policy, Set<String> paths) {
+    private String describe(KeyedPolicy policy, Set<String> keys, Set<String> paths) {
         Mode mode = limiter.modeOf(policy.name());
         return policy.name() + ": " + policy.policy().limits() + " "
-                + policy.policy().algorithm() + " by " + policy.key()
+                + policy.policy().algorithm() + " by " + shorten(keys, 3, ", ")
                 + (paths.equals(Set.of(policy.name())) ? "" : " on " + shorten(paths, 3, ", "))
                 + (mode == Mode.ENFORCE ? "" : " (" + mode.name().toLowerCase(Locale.ROOT) + ")");
     }

@@ -43,6 +43,13 @@ public final class RouteInspector {
         return found == null || policies.isKeyless(found) ? null : found;
     }
 
+    /** Whether the names that the policy's expressions give are folded to lower case. */
+    public boolean foldsNames(String policy) {
+        KeyedPolicies policies = limiter.rules().routes.policies();
+        KeyedPolicy found = policies.find(policy);
+        return found != null && policies.foldsNames(found);
+    }
+
     /**
      * The policies on a request, or none if its path is exempt.
      *

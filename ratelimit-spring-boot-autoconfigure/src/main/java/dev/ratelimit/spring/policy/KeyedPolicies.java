@@ -15,6 +15,7 @@ import org.jspecify.annotations.Nullable;
 public final class KeyedPolicies {
     private final Map<String, KeyedPolicy> byId = new ConcurrentHashMap<>();
     private final Set<KeyedPolicy> keyless = ConcurrentHashMap.newKeySet();
+    private final Set<KeyedPolicy> keyedByExpression = ConcurrentHashMap.newKeySet();
     private final DefinedPolicies defined;
     private final PolicySettings settings;
     private final Resolvers resolvers;
@@ -80,6 +81,7 @@ public final class KeyedPolicies {
                     "the policy " + Names.quote(name) + " is global, so the key " + Names.quote(expression)
                             + " would be ignored; remove one of the two keys");
         }
+        keyedByExpression.add(named);
         return new KeyedPolicy(
                 named.policy(), named.key().replacedBy(expression), true, named.refundOn(), named.refreshable());
     }
@@ -112,6 +114,11 @@ public final class KeyedPolicies {
     /** Whether its key is {@code user}, as by default, and no path or annotation applies that key. */
     public boolean isKeyless(KeyedPolicy policy) {
         return keyless.contains(policy);
+    }
+
+    /** Whether its callers come from expressions alone, whose text is folded since it names an account. */
+    public boolean foldsNames(KeyedPolicy policy) {
+        return policy.policy().count().countsFailures() && keyedByExpression.contains(policy) && isKeyless(policy);
     }
 
     private KeyedPolicy add(Policy policy, Key key, Statuses refundOn, String where) {

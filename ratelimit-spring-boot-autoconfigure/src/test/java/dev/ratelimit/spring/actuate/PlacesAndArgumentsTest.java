@@ -11,6 +11,9 @@ import dev.ratelimit.testing.Waits;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.http.ResponseEntity;
 import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.RequestParam;
 import org.springframework.web.bind.annotation.RestController;
@@ -25,6 +28,7 @@ class PlacesAndArgumentsTest extends SharedAppTest {
                         ratelimit.policies:
                           work: { limit: [60/h, 3 concurrent], key: api-key, paths: /work, plans.anonymous: 1 concurrent }
                           cards: { limit: 5/h }
+                          account: { limit: 1/h, count: bad-credentials, ban: 1h }
                         """, Api.class).actuator().openApi();
     }
 
@@ -54,6 +58,18 @@ class PlacesAndArgumentsTest extends SharedAppTest {
         assertThat(post("explain", "{\"path\":\"/pay\",\"caller\":\"4111\"}")).contains("#card", "#items");
     }
 
+    @ParameterizedTest
+    @ValueSource(strings = {"/login?name=Ann", "/exact-login?name=Ann"})
+    void anAccountIsFoundAsItsOwnerTypesIt(String login) {
+        String ann = "{\"policy\":\"account\",\"caller\":\"Ann\"}";
+        assertThat(app.statuses(2, login)).containsExactly(401, 429);
+
+        assertThat(post("usage", ann)).contains("\"allowed\":false");
+        post("reset", ann);
+
+        assertThat(app.get(login).status()).isEqualTo(401);
+    }
+
     @Test
     void openApiDescribesBoth() {
         assertThat(app.get("/v3/api-docs").body())
@@ -77,6 +93,18 @@ class PlacesAndArgumentsTest extends SharedAppTest {
         @GetMapping("/work")
         CompletableFuture<String> work() {
             return work;
+        }
+
+        @GetMapping("/login")
+        @RateLimited(policy = "account", key = "#name")
+        ResponseEntity<Void> logIn(@RequestParam String name) {
+            return ResponseEntity.status(401).build();
+        }
+
+        @GetMapping("/exact-login")
+        @RateLimited(policy = "account", key = "#name == null ? null : T(dev.ratelimit.Caller).of(#name)")
+        ResponseEntity<Void> logInWithCase(@RequestParam String name) {
+            return logIn(name);
         }
 
         @GetMapping("/pay")

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.ratelimit.Policy;
 import dev.ratelimit.RateLimiter;
+import dev.ratelimit.spring.RateLimited;
 import dev.ratelimit.spring.http.RouteInspector;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
@@ -26,6 +27,8 @@ import org.springframework.core.env.PropertySource;
 import org.springframework.core.env.SystemEnvironmentPropertySource;
 import org.springframework.core.io.ByteArrayResource;
 import org.springframework.core.io.Resource;
+import org.springframework.web.bind.annotation.GetMapping;
+import org.springframework.web.bind.annotation.RestController;
 
 /** Configuration as people type it. */
 @ExtendWith(OutputCaptureExtension.class)
@@ -178,12 +181,22 @@ class BindingTest {
                   api: { limit: 60/min, key: api-key, paths: [GET /v1/**, /shop/cart], mode: shadow }
                   forgotten: { limit: 1/s }
                   payments: { limit: 5/h, used-from-java: true }
+                  account: { limit: 5/h }
                 """)
+                .withUserConfiguration(Login.class)
                 .run(context -> assertThat(log)
                         .contains(
                                 "api: [60/min] token-bucket by api-key on GET /v1/**, /shop/cart (shadow)",
+                                "account: [5/h] token-bucket by #name on GET /login",
                                 "No path or annotation reaches the policies [forgotten]",
                                 "give each used-from-java: true",
                                 "/shop/cart starts with the context path"));
+    }
+
+    @RestController
+    static class Login {
+        @GetMapping("/login")
+        @RateLimited(policy = "account", key = "#name")
+        void logIn(String name) {}
     }
 }
