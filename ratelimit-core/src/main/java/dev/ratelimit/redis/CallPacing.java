@@ -29,10 +29,10 @@ final class CallPacing {
     private long distance;
 
     /**
-     * Near Redis, waiting for the call in flight is cheaper than making another, unless the load is light. Far from it, waiting costs a round
-     * trip, so the jobs in flight are spread over about {@code distance} calls: at 12, the first twelve leave one by
-     * one, and with 60 in flight the next five leave together. Rewriting a long log takes Redis milliseconds for each
-     * call, however many refunds it has, so nothing is sent behind that.
+     * Near Redis, waiting for the call in flight is cheaper than making another, unless the load is light. Far from it,
+     * waiting costs a round trip, so the jobs in flight are spread over about {@code distance} calls: at 12, the first
+     * twelve leave one by one, and with 60 in flight the next five leave together. Rewriting a long log takes Redis
+     * milliseconds for each call, however many refunds it has, so nothing is sent behind that.
      */
     boolean isWorthAnotherCall(int queuedWork) {
         boolean isLight = lightCalls == LIGHT_CALLS && workInFlight + queuedWork <= LIGHT_WORK;

@@ -5,6 +5,6 @@ interface InstanceCount {
     /** At least 1. */
     int instances();
 
-    /** Whether, at this {@code System.nanoTime()}, the others have had time to count this one, and cannot yet have dropped it. */
+    /** Whether by this {@code nanoTime} the others have counted this instance, and cannot yet have dropped it. */
     boolean isCountedByAll(long nanos);
 }

@@ -6,8 +6,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Names the caller for policies with the key {@code bean:<name>}: the place to verify an API key and look up its plan.
- * It is asked at most once for a request. If it throws, the request is charged as an unknown caller's, and the exception
- * then goes to the application's {@code @ControllerAdvice}.
+ * It is asked at most once for a request. If it throws, the request is charged as an unknown caller's, and the
+ * exception then goes to the application's {@code @ControllerAdvice}.
  */
 @FunctionalInterface
 public interface CallerResolver {

@@ -12,8 +12,8 @@ import java.util.Arrays;
 import java.util.List;
 
 /**
- * What {@code decide.lua} returns. For each step: a byte for refused (0), charged (1) or charged as a total (2), and then wait, refund token, remaining and reset.
- * The script's time comes last.
+ * What {@code decide.lua} returns. For each step: a byte for refused (0), charged (1) or charged as a total (2), and
+ * then wait, refund token, remaining and reset. The script's time comes last.
  */
 public final class Reply {
     public static final int STEP_BYTES = 33;

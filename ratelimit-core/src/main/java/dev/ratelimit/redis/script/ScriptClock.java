@@ -29,7 +29,7 @@ public record ScriptClock(Clock clock, boolean isClients) {
     }
 
     /** How much longer than needed keys live. */
-    public long graceMillis() {
+    long graceMillis() {
         return isClients ? CLIENT_GRACE_MILLIS : 0;
     }
 }

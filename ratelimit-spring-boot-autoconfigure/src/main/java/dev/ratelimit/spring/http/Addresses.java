@@ -80,7 +80,7 @@ public final class Addresses {
         return address == null ? text : address.callerId;
     }
 
-    public boolean anyExempt() {
+    boolean anyExempt() {
         return !exempt.isEmpty();
     }
 

@@ -5,9 +5,9 @@ import java.util.List;
 import java.util.Objects;
 
 /** Finds a request's client: the nearest hop that is not a trusted proxy. */
-public final class ClientAddresses {
+final class ClientAddresses {
     /** Stands for a peer whose address cannot be read. */
-    public static final Address UNKNOWN = new Address("", "unknown", false, false);
+    static final Address UNKNOWN = new Address("", "unknown", false, false);
 
     /** A peer on a Unix socket has no address. It runs on this machine, so it is trusted where loopback is. */
     private static final String LOCAL = "127.0.0.1";
@@ -21,7 +21,7 @@ public final class ClientAddresses {
 
     private final ProxyWarnings warnings;
 
-    public ClientAddresses(Addresses addresses, Proxies proxies) {
+    ClientAddresses(Addresses addresses, Proxies proxies) {
         this.addresses = addresses;
         this.proxies = proxies;
         this.rfc7239 = proxies.header().equalsIgnoreCase("Forwarded");
@@ -29,7 +29,7 @@ public final class ClientAddresses {
         this.warnings = new ProxyWarnings(proxies);
     }
 
-    public Address of(SocketPeer peer) {
+    Address of(SocketPeer peer) {
         Address client =
                 Objects.requireNonNullElse(addresses.read(peer.address().isEmpty() ? LOCAL : peer.address()), UNKNOWN);
         List<String> hops = ForwardedHops.nearestFirst(peer.forwardedLines(), rfc7239);
@@ -54,7 +54,7 @@ public final class ClientAddresses {
     }
 
     /** Logs the remedy if a proxy seems to name the client in a header that is not read. */
-    public void watchForProxy(InboundRequest request) {
+    void watchForProxy(InboundRequest request) {
         warnings.searchForOtherHeaders(request);
     }
 }

@@ -99,7 +99,7 @@ public final class Key {
         return part == planFrom;
     }
 
-    public boolean readsClaims() {
+    boolean readsClaims() {
         return planFrom != null || has(Kind.CLAIM);
     }
 

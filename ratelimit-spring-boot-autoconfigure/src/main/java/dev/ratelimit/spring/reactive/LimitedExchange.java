@@ -31,7 +31,7 @@ import reactor.util.context.ContextView;
  * Admits, holds or refuses one WebFlux request, and sees it end. No thread waits meanwhile. It is in the exchange's
  * attributes, and in the handler's Reactor context as the current request.
  */
-public final class LimitedExchange implements CurrentRequest.Reactive {
+final class LimitedExchange implements CurrentRequest.Reactive {
     private static final String ATTRIBUTE = LimitedExchange.class.getName();
     private static final Mono<Boolean> ADMITTED = Mono.just(true);
 

@@ -5,7 +5,7 @@ import org.springframework.data.redis.connection.RedisConnectionFactory;
 
 /** Connects a {@link dev.ratelimit.redis.RedisStore} to the Redis that the application uses. */
 public final class SpringRedisConnectors {
-    /** By name, since Lettuce may be absent. A subclass or a proxy could lead to another Redis than its settings say. */
+    /** By name, since Lettuce may be absent. A subclass or proxy could lead to another Redis than its settings say. */
     private static final String LETTUCE_FACTORY =
             "org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory";
 
