@@ -75,6 +75,15 @@ final class FaultyRedis implements ScriptConnector {
             return send(() -> socket.eval(script, keys, argument));
         }
 
+        /**
+         * A call that changed nothing leaves no receipt, so when it is sent again it sees what the calls behind it
+         * did. Either answer is right, since they overlap, but the model knows only one.
+         */
+        @Override
+        public int maxCallsInFlight() {
+            return outages ? socket.maxCallsInFlight() : 1;
+        }
+
         @Override
         public void close() {
             socket.close();

@@ -62,8 +62,8 @@ class ReconnectTest {
 
         Waits.pause(Duration.ofSeconds(6));
 
-        // The pauses double from 250 ms to 2 s, and each may be cut to half.
-        assertThat(attempts.get()).isBetween(5, 10);
+        // The pauses double from 250 ms to 1 s, which gives 8 attempts, and 14 if each is cut to half.
+        assertThat(attempts.get()).isBetween(8, 14);
     }
 
     @Test
